@@ -1,0 +1,1 @@
+"""Reliability, face scores, accuracy, morphed averages and reports."""

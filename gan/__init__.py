@@ -1,0 +1,1 @@
+"""GSC-GAN editors and trait predictors."""

@@ -1,0 +1,27 @@
+"""Argument types and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXISTING = click.Path(exists=True, path_type=Path)
+NEW = click.Path(path_type=Path)
+
+
+def comma_list(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
+    """Callback for options such as `--traits a,b`."""
+    names = (name.strip() for name in (value or "").split(","))
+    return list(dict.fromkeys(name for name in names if name))
+
+
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace an earlier output of this command."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed."
+)
+faces = click.option(
+    "--faces", type=FILE, help="Table of stimuli and their groups. Default: faces.csv by the images."
+)

@@ -1,0 +1,60 @@
+"""Outputs appear whole or not at all, and replace nothing unasked."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mien_io.errors import MienError
+from mien_io.records import read_record
+
+
+def _draft_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.stem[:64]}.{secrets.token_hex(4)}{path.suffix}")
+
+
+def check_folder_is_free(path: Path, kind: str, overwrite: bool = False) -> None:
+    """Refuse a folder that holds anything but, with `overwrite`, an earlier output of this kind."""
+    if path.resolve() == Path.cwd():
+        raise MienError(f"{path} is the current folder. Name a new folder inside it.")
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    if read_record(path).get("kind") != kind:
+        raise MienError(f"{path} already exists, and mien will not replace it. Choose a new name.")
+    if not overwrite:
+        raise MienError(f"{path} already exists. Choose a new name, or add --overwrite.")
+
+
+@contextmanager
+def new_folder(path: Path, kind: str, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a draft folder that becomes `path` only if the block ends without an error.
+
+    `kind` is the one that the block passes to `write_record`.
+    """
+    check_folder_is_free(path, kind, overwrite)
+    target = path.resolve()
+    draft, replaced = _draft_beside(target), _draft_beside(target)
+    draft.mkdir()
+    try:
+        yield draft
+        if target.exists():
+            target.rename(replaced)
+        draft.rename(target)
+        shutil.rmtree(replaced, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def new_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a draft path, with the same extension, that becomes `path` when the block ends."""
+    if path.exists() and not overwrite:
+        raise MienError(f"{path} already exists. Choose a new name, or add --overwrite.")
+    draft = _draft_beside(path)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Images, landmarks, alignment, masks, warping and pair sets."""

@@ -1,0 +1,1 @@
+"""The study server: tasks, allocation, recruiters, the dashboard and their SQL."""
