@@ -1,0 +1,1 @@
+"""`mien demo`: the whole loop on faces that mien draws itself."""
