@@ -1,0 +1,143 @@
+"""A photo with its 68 landmarks: from a .tem file beside it, from the cache, or from dlib."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mien_io.errors import MienError
+from mien_io.outputs import new_file
+from mien_io.progress import Progress, silent
+from mien_io.records import content_hash
+from stimuli.editor import Face
+from stimuli.images import read_image
+from stimuli.model_files import cache_folder
+from stimuli.parallel import ordered_map
+from stimuli.points import COUNT, eye_centres, eye_distance
+from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside, write_tem
+
+__all__ = [
+    "FaceError",
+    "find_landmarks",
+    "load_face",
+    "load_faces",
+    "map_faces",
+    "read_tem",
+    "write_tem",
+]
+
+Result = TypeVar("Result")
+# Raise the number when detection changes, so that no set mixes old and new landmarks.
+CACHE_NAME = "landmarks-1"
+
+
+class FaceError(MienError):
+    """One file cannot be used: it is unreadable, or shows no face or several."""
+
+
+def load_face(path: Path) -> Face:
+    path = Path(path)
+    tem = tem_beside(path)
+    try:
+        image = read_image(path)
+        if tem:
+            return Face(image, _landmarks_from(tem, image))
+    except MienError as error:
+        raise FaceError(str(error)) from error
+    return Face(image, _only_face(_cached_faces(path, image), path))
+
+
+def find_landmarks(image: np.ndarray, name: object = "The picture") -> np.ndarray:
+    """The landmarks of the one face in RGB pixels."""
+    from stimuli.detection import find_faces
+
+    return _only_face(find_faces(image), name)
+
+
+def load_faces(
+    images: pd.DataFrame,
+    skipped: dict[str, str],
+    progress: Progress = silent,
+    stage: str = "Finding faces",
+) -> Iterator[tuple[str, Face]]:
+    """Each stimulus of a `find_images` table with its face, in order, a few in memory at a time.
+
+    A file that cannot be used is passed over, and its message is put in `skipped`.
+    """
+    return map_faces(lambda stimulus, face: face, images, skipped, progress, stage)
+
+
+def map_faces(
+    work: Callable[[str, Face], Result],
+    images: pd.DataFrame,
+    skipped: dict[str, str],
+    progress: Progress = silent,
+    stage: str = "Finding faces",
+) -> Iterator[tuple[str, Result]]:
+    """As `load_faces`, but yields what `work` makes of each stimulus and face, on a few threads."""
+
+    def attempt(row: tuple[str, Path]) -> tuple[str, Result | FaceError]:
+        stimulus, file = row
+        try:
+            return stimulus, work(stimulus, load_face(file))
+        except FaceError as error:
+            return stimulus, error
+
+    progress(stage, 0, len(images))
+    rows = zip(images["stimulus"], images["file"], strict=True)
+    for done, (stimulus, result) in enumerate(ordered_map(attempt, rows), 1):
+        if isinstance(result, FaceError):
+            skipped[stimulus] = str(result)
+        else:
+            yield stimulus, result
+        progress(stage, done, len(images))
+
+
+def no_faces(skipped: dict[str, str]) -> MienError:
+    """The error for a set in which every file was passed over."""
+    first = next(iter(skipped.values()), "")
+    return MienError(first if len(skipped) == 1 else f"No picture could be used. First: {first}")
+
+
+def _landmarks_from(tem: Path, image: np.ndarray) -> np.ndarray:
+    points = read_tem(tem)
+    if len(points) not in (COUNT, WEBMORPH_COUNT):
+        raise MienError(
+            f"{tem} has {len(points)} points; mien reads dlib's {COUNT} and WebMorph's standard "
+            f"{WEBMORPH_COUNT}. Move it away, and mien will place the landmarks itself."
+        )
+    landmarks = as_landmarks(points)
+    eyes = eye_centres(landmarks)
+    if (eyes < 0).any() or (eyes >= image.shape[1::-1]).any() or eye_distance(landmarks) < 2:
+        raise MienError(
+            f"{tem} does not fit its photo, which may have been resized or cropped since. "
+            "Move it away, and mien will place the landmarks itself."
+        )
+    return landmarks
+
+
+def _cached_faces(path: Path, image: np.ndarray) -> list[np.ndarray]:
+    entry = cache_folder() / CACHE_NAME / f"{content_hash(path)}.json"
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        return list(np.array(json.loads(entry.read_bytes()), float).reshape(-1, COUNT, 2))
+    from stimuli.detection import find_faces
+
+    faces = find_faces(image)
+    with contextlib.suppress(OSError), new_file(entry, overwrite=True) as draft:
+        draft.write_text(json.dumps([face.tolist() for face in faces]), encoding="ascii")
+    return faces
+
+
+def _only_face(faces: list[np.ndarray], name: object) -> np.ndarray:
+    if not faces:
+        raise FaceError(
+            f"{name} shows no face that mien can find. Use an upright photo taken from the front, "
+            "or put a .tem file with its landmarks beside it."
+        )
+    if len(faces) > 1:
+        raise FaceError(f"{name} shows {len(faces)} faces. Crop it to one.")
+    return faces[0]
