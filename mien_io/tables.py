@@ -1,24 +1,138 @@
 """Tables as people save them in, and tables that are safe in a spreadsheet out."""
 
-import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from charset_normalizer import from_path
+
+from mien_io.cells import SAMPLE_ROWS, read_cells, too_many_cells
+from mien_io.errors import MienError
+
+MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+FORMULA = re.compile(r"[\s']*[=+\-@]")
+TOTALS = frozenset({"total", "totals", "grand total", "sum"})
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """Every cell as stripped text, '' where empty. The index is the row's number in the file."""
-    text = str(from_path(path).best())
-    table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
-    return table.set_axis(table.index + 2)
+    """Every cell as stripped text, '' where empty. The index is the row's number in the file.
+
+    Reads CSV with any usual separator and encoding, gzipped or not, and .xlsx. Titles above the
+    header, empty rows and a last row of totals are dropped. An unnamed column is `column N`.
+    """
+    raw, separator = read_cells(Path(path))
+    codes, texts = pd.factorize(raw.ravel())
+    texts = np.array([_clean(text) for text in texts], dtype=object)
+    codes = codes.reshape(raw.shape)
+    filled = (texts != "")[codes]
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
+        raise MienError(f"{path} is empty. It needs a row of column names, then the data.")
+    start = _header_position(texts[codes[rows[:SAMPLE_ROWS]]])
+    header, rows = rows[start], rows[start + 1 :]
+    names = texts[codes[header]]
+    if len(rows) and texts[codes[rows[-1], filled[header].argmax()]].casefold() in TOTALS:
+        rows = rows[:-1]
+    body = filled[rows]
+    beyond = body[:, np.flatnonzero(filled[header])[-1] + 1 :].any(axis=1)
+    if separator and beyond.any():
+        raise too_many_cells(path, rows[beyond.argmax()] + 1)
+    columns = np.flatnonzero(filled[header] | body.any(axis=0))
+    labels = [names[column] or f"column {column + 1}" for column in columns]
+    name, count = Counter(labels).most_common(1)[0]
+    if count > 1:
+        raise MienError(
+            f"{path}, row {header + 1}: {count} columns are named '{name}'. Rename one."
+        )
+    table = pd.DataFrame(texts[codes[np.ix_(rows, columns)]], rows + 1, labels, dtype=str)
+    table.attrs["separator"] = separator
+    return table
+
+
+def _clean(text: str) -> str:
+    if text.startswith("'") and FORMULA.match(text):
+        text = text[1:]
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").strip())
+
+
+def _header_position(sample: np.ndarray) -> int:
+    """The first row that is as full as the data: titles and group names above it are sparser."""
+    filled = sample != ""
+    data = filled[len(filled) // 2 :]
+    usual = np.sort(data.sum(axis=1))[len(data) // 2]
+    counts = filled.sum(axis=1)
+    # R and pandas leave the column of row names unnamed.
+    counts += data[:, 0].all() & ~filled[:, 0]
+    first = int((counts >= usual).argmax())
+    is_data = any(NUMBER.fullmatch(cell) for cell in sample[first])
+    return first - 1 if first and is_data and counts[first - 1] > usual / 2 else first
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
+    """The table's own spelling of the first of `names` that it has: 'Face ID' for 'face_id'."""
+    spelling = {name_key(column): column for column in reversed(table.columns)}
+    found = (name if name in table.columns else spelling.get(name_key(name)) for name in names)
+    return next(filter(None, found), None)
 
 
 def numbers(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
-    """The column as floats, NaN where empty. Anything else is refused, with its row."""
-    return pd.to_numeric(table[column])
+    """The column as floats, NaN where empty or NA. Anything else is refused, with its row."""
+    codes, found = pd.factorize(table[column], use_na_sentinel=False)
+    texts = [unicodedata.normalize("NFKC", str(text)).replace("\u2212", "-") for text in found]
+
+    def refusal(position: int, reason: str) -> MienError:
+        row = table.index[(codes == position).argmax()]
+        return MienError(f"{path}, row {row}, column '{column}': '{texts[position][:60]}' {reason}")
+
+    values = np.full(len(texts), np.nan)
+    for position, text in enumerate(texts):
+        if text.casefold() not in MISSING:
+            values[position] = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.inf
+    if np.isinf(values).any():
+        raise refusal(int(np.isinf(values).argmax()), "is not a number. Correct or empty the cell.")
+    if (position := _unclear_mark(texts, table.attrs.get("separator") == ";")) is not None:
+        raise refusal(position, "could hold decimals or thousands. Write 1.234 or 1234 throughout.")
+    return pd.Series(values[codes], table.index, name=column)
+
+
+def _unclear_mark(texts: list[str], has_semicolons: bool) -> int | None:
+    """Where a number such as 1,234 stands, if nothing else settles what its mark means."""
+    if not any("," in text for text in texts):
+        return None
+    unclear = [bool(MAYBE_THOUSANDS.fullmatch(text)) for text in texts]
+    comma_is_decimal = has_semicolons or any(
+        "," in text and not doubt for text, doubt in zip(texts, unclear, strict=True)
+    )
+    mark = "." if comma_is_decimal else ","
+    return next((at for at, text in enumerate(texts) if unclear[at] and mark in text), None)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a CSV file that `read_table` reads back, with no cell that a spreadsheet would run."""
-    table.to_csv(path, index=False)
+    safe = table.copy(deep=False)
+    for name in table.columns:
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            cells = table[name].astype(object)
+            if any(_defuse(cell) is not cell for cell in cells.unique()):
+                safe[name] = cells.map(_defuse)
+    text = safe.rename(columns=_defuse).to_csv(index=False, lineterminator="\n")
+    # Excel needs the byte-order mark to show accents; other programs prefer none.
+    Path(path).write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def _defuse(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    if "\r" in cell:  # Left unquoted, it would start a new row.
+        cell = re.sub(r"\r\n?", "\n", cell)
+    return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
