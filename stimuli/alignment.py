@@ -37,6 +37,11 @@ def frame_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
     return similarity(np.vstack([eye_centres(landmarks), landmarks[MOUTH].mean(0)]), FRAME * size)
 
 
+def frame_side(landmarks: np.ndarray) -> float:
+    """The side of the frame that shows this face at its own resolution."""
+    return 1 / scale_of(frame_matrix(landmarks, 1))
+
+
 def eyes_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
     """From the photo's pixels to a square frame, with both eyes exactly at their places."""
     return similarity(eye_centres(landmarks), FRAME[:2] * size)

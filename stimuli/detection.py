@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from stimuli import dlib_models
-from stimuli.alignment import frame_matrix, moved, resample, scale_of
+from stimuli.alignment import frame_matrix, frame_side, moved, resample
 from stimuli.points import mirrored
 
 FIRST_SIDE = 256
@@ -56,8 +56,7 @@ def _refined(grey: np.ndarray, rough: np.ndarray) -> np.ndarray:
 
     One fit depends on where the detector's coarse box fell, and comes in whole pixels.
     """
-    own_side = 1 / scale_of(frame_matrix(rough, 1))
-    side = round(np.clip(own_side, FIRST_SIDE, REFINING_SIDE))
+    side = round(np.clip(frame_side(rough), FIRST_SIDE, REFINING_SIDE))
     matrix = frame_matrix(rough, side)
     upright = resample(grey, matrix, side)
     flipped = cv2.flip(upright, 1)

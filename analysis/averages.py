@@ -1,0 +1,135 @@
+"""What a low and a high rating look like: morphed averages of the extremes (thesis Figure 2.2)."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from mien_io.progress import Progress, silent, tracked
+from stimuli.alignment import align_face
+from stimuli.averaging import average_faces
+from stimuli.collection import group_columns, match_names
+from stimuli.editor import Face
+from stimuli.landmarks import FaceError, load_face
+
+ALL_FACES = "all faces"
+MOST_LEVELS = 6
+MOST_GROUPS = 12
+_FACES_KEPT_IN_MEMORY = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Extremes:
+    trait: str
+    group: str
+    """ALL_FACES, or a group such as 'gender: female'."""
+    low: np.ndarray
+    high: np.ndarray
+    low_stimuli: list[str]
+    high_stimuli: list[str]
+    """Each list has the most extreme face first."""
+    low_mean: float
+    high_mean: float
+
+
+@dataclass(frozen=True)
+class ExtremeAverages:
+    averages: list[Extremes] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why a stimulus could not be used. The next most extreme face took its place."""
+    notes: list[str] = field(default_factory=list)
+
+
+def extreme_averages(
+    labels: pd.DataFrame,
+    images: pd.DataFrame,
+    progress: Progress = silent,
+    *,
+    count: int = 5,
+    size: int = 320,
+) -> ExtremeAverages:
+    """Average the `count` lowest and highest faces for each trait, overall and in each group.
+
+    `labels` has the columns stimulus, trait and mean; `images` comes from `find_images`. A set of
+    under twice `count` faces is split in half, so that no face is in both averages.
+    """
+    result = ExtremeAverages()
+    rated = _with_pictures(labels.dropna(subset="mean"), images, result.notes)
+    groups = _groups(images[images["stimulus"].isin(rated["stimulus"])], count, result.notes)
+    files = images.set_index("stimulus")["file"]
+
+    @lru_cache(_FACES_KEPT_IN_MEMORY)
+    def aligned(stimulus: str) -> Face | None:
+        try:
+            return align_face(load_face(files[stimulus]), size)
+        except FaceError as error:
+            result.skipped[stimulus] = str(error)
+            return None
+
+    def first_usable(stimuli: pd.Index) -> dict[str, Face]:
+        faces: dict[str, Face] = {}
+        for stimulus in stimuli:
+            if len(faces) == count:
+                break
+            if face := aligned(stimulus):
+                faces[stimulus] = face
+        return faces
+
+    jobs = [
+        (str(t), rows, group) for t, rows in rated.groupby("trait", sort=False) for group in groups
+    ]
+    for trait, rows, group in tracked(jobs, "Averaging faces", progress):
+        means = rows[rows["stimulus"].isin(groups[group])].set_index("stimulus")["mean"]
+        order = means.sort_index().sort_values(kind="stable").index
+        ends = first_usable(order), first_usable(order[::-1])
+        each = min(count, len(ends[0] | ends[1]) // 2)
+        if not each or means.nunique() < 2:
+            result.notes.append(f"No averages for {trait} ({group}): no two usable faces differ.")
+            continue
+        low, high = (list(end)[:each] for end in ends)
+        pictures = [average_faces(list(end.values())[:each], size=size).image for end in ends]
+        result.averages.append(
+            Extremes(
+                trait,
+                group,
+                pictures[0],
+                pictures[1],
+                low,
+                high,
+                means[low].mean(),
+                means[high].mean(),
+            )
+        )
+    return result
+
+
+def _with_pictures(labels: pd.DataFrame, images: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The labels that belong to exactly one picture, under that picture's id."""
+    names = labels["stimulus"].astype(str)
+    name_of = pd.Series(match_names(names, images["stimulus"]), dtype=object)
+    name_of = name_of.drop_duplicates(keep=False)
+    pictures = names.map(dict(zip(name_of, name_of.index, strict=True)))
+    if missing := names[pictures.isna()].nunique():
+        notes.append(
+            f"{missing} of {names.nunique()} rated faces, such as '{names[pictures.isna()].iloc[0]}'"
+            ", match no single picture and are left out of the averages."
+        )
+    return labels.assign(stimulus=pictures).dropna(subset="stimulus")
+
+
+def _groups(images: pd.DataFrame, count: int, notes: list[str]) -> dict[str, pd.Series]:
+    groups = {ALL_FACES: images["stimulus"]}
+    for column in group_columns(images):
+        known = images[images[column].fillna("") != ""]
+        sizes = known[column].value_counts().sort_index()
+        levels = sizes.index[sizes >= 2 * count]
+        if len(sizes) > MOST_LEVELS or len(groups) + len(levels) > MOST_GROUPS + 1:
+            notes.append(f"There are no averages by {column}: that would make too many groups.")
+        elif len(sizes) > 1:
+            groups |= {f"{column}: {v}": known["stimulus"][known[column] == v] for v in levels}
+            if small := ", ".join(map(str, sizes.index.difference(levels))):
+                notes.append(
+                    f"Groups of {column} with under {2 * count} faces are left out: {small}."
+                )
+    return groups

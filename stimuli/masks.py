@@ -1,0 +1,73 @@
+"""Masks from landmarks: float32 pictures that are 1 on the face and 0 off it."""
+
+import cv2
+import numpy as np
+
+from stimuli.editor import Face
+from stimuli.images import as_pixels
+from stimuli.points import BROWS, CHIN, JAW, eye_centres, eye_distance, face_width
+
+Size = tuple[int, int]
+
+
+def outline(landmarks: np.ndarray) -> np.ndarray:
+    """The jaw, closed by an arc over the forehead, where there are no landmarks."""
+    left, right = landmarks[0], landmarks[16]
+    middle, up = (left + right) / 2, _upward(landmarks)
+    height = ((landmarks[BROWS] - middle) @ up).max() + 0.56 * eye_distance(landmarks)
+    angles = np.linspace(0, np.pi, 24)[1:-1, None]
+    # A superellipse, since foreheads are squarer than an ellipse.
+    across, along = np.sign(np.cos(angles)) * np.abs(np.cos(angles)) ** 0.9, np.sin(angles) ** 0.9
+    arc = middle + across * (right - middle) + along * height * up
+    return _rounded(np.vstack([landmarks[JAW], arc]))
+
+
+def oval(landmarks: np.ndarray) -> np.ndarray:
+    """An ellipse from the chin to the hairline and from ear to ear, as in the thesis's stimuli."""
+    up, eyes = _upward(landmarks), eye_centres(landmarks).mean(0)
+    below, above = (eyes - landmarks[CHIN]) @ up, 1.2 * eye_distance(landmarks)
+    sideways = np.array([-up[1], up[0]])
+    off_centre = ((landmarks[0] + landmarks[16]) / 2 - eyes) @ sideways
+    centre = eyes + up * (above - below) / 2 + sideways * off_centre
+    angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)[:, None]
+    half_width, half_height = face_width(landmarks) / 2, (above + below) / 2
+    return centre + np.cos(angles) * half_width * sideways + np.sin(angles) * half_height * up
+
+
+SHAPES = {"oval": oval, "outline": outline}
+
+
+def polygon_mask(polygon: np.ndarray, size: Size, feather: float = 0) -> np.ndarray:
+    """`feather` is the width of the soft edge, as a Gaussian's sigma in pixels."""
+    drawn, fraction_bits = np.zeros(size[::-1], np.uint8), 4
+    corners = np.rint(polygon * 2**fraction_bits).astype(np.int32)
+    cv2.fillPoly(drawn, [corners], (255,), cv2.LINE_AA, fraction_bits)
+    mask = drawn.astype(np.float32) / 255
+    return cv2.GaussianBlur(mask, (0, 0), feather) if feather else mask
+
+
+def face_mask(face: Face, shape: str = "outline") -> np.ndarray:
+    """The "oval" or "outline" of a face, at the size of its picture."""
+    height, width = face.image.shape[:2]
+    feather = eye_distance(face.landmarks) / 150
+    return polygon_mask(SHAPES[shape](face.landmarks), (width, height), feather)
+
+
+def masked(image: np.ndarray, mask: np.ndarray, background: tuple[int, int, int]) -> np.ndarray:
+    share = mask[..., None]
+    return as_pixels(image * share + np.array(background, np.float32) * (1 - share))
+
+
+def _upward(landmarks: np.ndarray) -> np.ndarray:
+    left, right = eye_centres(landmarks)
+    x, y = (right - left) / eye_distance(landmarks)
+    return np.array([y, -x])
+
+
+def _rounded(polygon: np.ndarray) -> np.ndarray:
+    """Chaikin's corner cutting."""
+    for _ in range(2):
+        following = np.roll(polygon, -1, axis=0)
+        cuts = [0.75 * polygon + 0.25 * following, 0.25 * polygon + 0.75 * following]
+        polygon = np.stack(cuts, axis=1).reshape(-1, 2)
+    return polygon
