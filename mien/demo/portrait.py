@@ -134,7 +134,7 @@ def _paint_mouth(canvas: Canvas, build: Build, looks: Looks) -> None:
     canvas.fill(ellipse((0, 0.692), 0.007, 0.016), looks.shade, 0.25, 0.005)
     canvas.fill(between(middle, bottom), lip, blur=0.0022)
     canvas.fill(between(top, middle), lip * 0.87, blur=0.0022)
-    shine = mix(middle, bottom, 0.45)[13:25]
+    shine = curve(mix(middle, bottom, 0.45)[[13, 19, 24]])
     canvas.fill(stroke(shine, (0.006, 0.006)), looks.glow, 0.45, 0.005)
     canvas.fill(stroke(middle, (0.004, 0.005, 0.006, 0.005, 0.004)), lip * 0.42, 0.9, 0.0015)
     for corner in middle[[0, -1]]:
