@@ -1,0 +1,93 @@
+"""The rows of pairs.csv and continua.csv, and the reasons for which a pair is flagged."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from stimuli.pairs.editing import Picture
+from stimuli.pairs.plan import TraitPlan
+from stimuli.pairs.strangers import IdentityCheck
+
+WEAKEST_SHARE = 0.1
+"""Of the requested shift."""
+MOST_HELD_SHARE = 0.5
+"""Of the estimated shift."""
+MOST_SKIN_CHANGE = 4
+JUDGE_NOISE = 0.02
+"""SDs by which a judge's estimates waver between nearly equal pictures."""
+
+Row = dict[str, Any]
+
+
+def pair_row(plan: TraitPlan, strength: float, pictures: dict[float, Picture]) -> Row:
+    source, low, high = (pictures[level] for level in (0, -strength, strength))
+    shifts = {trait: high.ratings[trait] - low.ratings[trait] for trait in source.ratings}
+    return {
+        "trait": plan.trait,
+        "source": source.file,
+        "low": low.file,
+        "high": high.file,
+        "strength": strength,
+        "requested_shift_sd": 2 * strength,
+        "estimated_shift_sd": shifts.get(plan.trait, np.nan),
+        "estimated_low_sd": _from_source(low, source, plan.trait),
+        "estimated_high_sd": _from_source(high, source, plan.trait),
+        "held": ", ".join(plan.hold),
+        "identity_distance": max(_identity_distance(edit, source) for edit in (low, high)),
+        "skin_change": max(
+            float(np.linalg.norm(a.skin - b.skin)) for a, b in combinations((source, low, high), 2)
+        ),
+        **{leak_column(trait): shift for trait, shift in shifts.items() if trait != plan.trait},
+    }
+
+
+def leak_column(trait: str) -> str:
+    return f"leak_{trait}_sd"
+
+
+def continuum_rows(plan: TraitPlan, pictures: dict[float, Picture]) -> list[Row]:
+    return [
+        {
+            "trait": plan.trait,
+            "step": step,
+            "file": pictures[level].file,
+            "requested_sd": level,
+            "estimated_sd": _from_source(pictures[level], pictures[0], plan.trait),
+        }
+        for step, level in enumerate(plan.continuum_levels, 1)
+    ]
+
+
+def faults(row: Row, plan: TraitPlan, pictures: dict[float, Picture]) -> list[str]:
+    """Why the pair should be flagged, identity aside. Figures that are missing flag nothing."""
+    strength, shift, found = row["strength"], row["estimated_shift_sd"], []
+    if not (pictures[-strength].is_changed or pictures[strength].is_changed):
+        return ["no change"]
+    if shift <= 0:
+        found.append("wrong direction")
+    elif shift < WEAKEST_SHARE * row["requested_shift_sd"]:
+        found.append("too weak")
+    for trait in plan.hold:
+        if abs(row.get(leak_column(trait), 0)) > max(MOST_HELD_SHARE * abs(shift), JUDGE_NOISE):
+            found.append(f"{trait} not held")
+    if row["skin_change"] > MOST_SKIN_CHANGE:
+        found.append("skin tone changed")
+    path = np.array([step["estimated_sd"] for step in continuum_rows(plan, pictures)])
+    if (np.maximum.accumulate(path) - path > JUDGE_NOISE).any():
+        found.append("continuum turns back")
+    return found
+
+
+def identity_faults(row: Row, check: IdentityCheck | None) -> list[str]:
+    return ["identity changed"] if check and row["identity_distance"] >= check.threshold else []
+
+
+def _from_source(edit: Picture, source: Picture, trait: str) -> float:
+    return edit.ratings.get(trait, np.nan) - source.ratings.get(trait, np.nan)
+
+
+def _identity_distance(edit: Picture, source: Picture) -> float:
+    if edit.embedding is None or source.embedding is None:
+        return np.nan
+    return float(np.linalg.norm(edit.embedding - source.embedding))

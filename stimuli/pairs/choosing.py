@@ -1,0 +1,125 @@
+"""Chooses source faces near the mean, which have room to move both ways (thesis 5.2)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mien_io.errors import MienError, some_of
+from mien_io.progress import Progress, silent
+from mien_io.tables import find_column
+from stimuli.collection import group_columns, match_names
+from stimuli.editor import Judge
+from stimuli.landmarks import FaceError, load_face, load_faces, no_faces
+
+
+def choose_faces(
+    images: pd.DataFrame,
+    count: int,
+    by: pd.DataFrame | Judge,
+    traits: Sequence[str],
+    balance: Sequence[str] = (),
+    progress: Progress = silent,
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The rows of `images` nearest the mean on these traits, and the files that were passed over.
+
+    `by` is a judge, or labels with a row for each stimulus and a column for each trait.
+    """
+    skipped: dict[str, str] = {}
+    _group_of_each(images, count, balance)  # Refuses a bad request before the slow part.
+    if isinstance(by, pd.DataFrame):
+        scores = scores_from_labels(images, by[list(traits)])
+    else:
+        scores = _scores_from_judge(images, by, skipped, progress)[list(traits)]
+    return nearest_the_mean(images, scores, count, balance, skipped), skipped
+
+
+def scores_from_labels(images: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """Each labelled picture's traits, in SDs from the mean of all faces in the labels."""
+    matched = match_names(labels.index, images["stimulus"])
+    if not matched:
+        raise MienError(
+            f"The labels name {some_of(labels.index, 3)}, but the pictures are "
+            f"{some_of(images['stimulus'], 3)}. Give the labels of these pictures, "
+            "or leave the labels out so that the model's judge rates them."
+        )
+    spread = labels.std(ddof=0)
+    scores = (labels - labels.mean()) / spread.where(spread > 0, 1)
+    return scores.loc[list(matched.values())].set_axis(list(matched))
+
+
+def _scores_from_judge(
+    images: pd.DataFrame, judge: Judge, skipped: dict[str, str], progress: Progress
+) -> pd.DataFrame:
+    """The judge's estimates, in SDs from the mean of the labels that it learnt from."""
+    faces = load_faces(images, skipped, progress, "Rating the faces")
+    rated = {stimulus: judge.rate([face])[0] for stimulus, face in faces}
+    if not rated:
+        raise no_faces(skipped)
+    return pd.DataFrame.from_dict(rated, orient="index", columns=judge.traits)
+
+
+def nearest_the_mean(
+    images: pd.DataFrame,
+    scores: pd.DataFrame,
+    count: int,
+    balance: Sequence[str] = (),
+    skipped: dict[str, str] | None = None,
+) -> pd.DataFrame:
+    """The `count` rows of `images` whose scores lie nearest to zero, equally many of each group.
+
+    A file without a usable face is put in `skipped`, and the next nearest takes its place.
+    """
+    skipped = {} if skipped is None else skipped
+    distance = images["stimulus"].map(np.sqrt((scores.dropna() ** 2).mean(axis=1)))
+    ranked = images.loc[distance.dropna().sort_values(kind="stable").index]
+    groups = _group_of_each(images, count, balance)
+    share, chosen = count // groups.nunique(), []
+    for group in groups.unique():
+        members = ranked[groups.reindex(ranked.index) == group]
+        usable = _first_usable(members, share, skipped)
+        if len(usable) < share:
+            which = f" of the group '{group}'" if balance else ""
+            raise MienError(
+                f"{share} faces{which} are needed, but only "
+                f"{len(usable)} show one face and have a score on every trait. Ask for fewer."
+            )
+        chosen += usable
+    return images.loc[sorted(chosen)]
+
+
+def _group_of_each(images: pd.DataFrame, count: int, balance: Sequence[str]) -> pd.Series:
+    """The group of each picture that has one. Refuses a count that the groups cannot share."""
+    groups = pd.Series("", images.index, dtype=str)
+    for wanted in balance:
+        column = find_column(images[group_columns(images)], [wanted])
+        if column is None:
+            known = some_of(group_columns(images), 12)
+            raise MienError(
+                f"There is no group '{wanted}' to balance by. "
+                + (f"The faces table has: {known}." if known else "Add a faces.csv that has it.")
+            )
+        values = images[column].astype(str).str.casefold()
+        groups = (groups + " " + values[values != ""]).dropna().str.strip()
+    sizes = groups.nunique()
+    if not sizes:
+        raise MienError(f"No picture has a value for {some_of(balance)}. Fill in the faces table.")
+    if count % sizes:
+        raise MienError(
+            f"{count} faces cannot be shared equally among the {sizes} groups "
+            f"({some_of(groups.unique())}). Ask for {count + -count % sizes}."
+        )
+    return groups
+
+
+def _first_usable(members: pd.DataFrame, count: int, skipped: dict[str, str]) -> list[int]:
+    usable: list[int] = []
+    for row, stimulus, file in members[["stimulus", "file"]].itertuples():
+        if len(usable) == count:
+            break
+        try:
+            load_face(file)
+            usable.append(row)
+        except FaceError as error:
+            skipped[stimulus] = str(error)
+    return usable

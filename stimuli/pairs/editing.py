@@ -1,0 +1,101 @@
+"""Makes, saves and measures the pictures of one face."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stimuli import identity
+from stimuli.alignment import align_face
+from stimuli.editor import Face
+from stimuli.images import write_image
+from stimuli.pairs.names import FileNames
+from stimuli.pairs.plan import PairModel, TraitPlan, edit_note
+from stimuli.parallel import ordered_map
+from stimuli.points import CHEEKS
+
+THUMBNAIL = 208
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """What is kept of a picture once its file is written."""
+
+    file: str
+    thumbnail: np.ndarray
+    ratings: dict[str, float]
+    """The judge's, if there is one."""
+    embedding: np.ndarray | None
+    skin: np.ndarray
+    is_changed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Unsaved:
+    face: Face
+    file: str
+    ratings: dict[str, float]
+    note: str | None
+    needs_embedding: bool
+
+
+@dataclass(frozen=True)
+class Studio:
+    model: PairModel
+    folder: Path
+    names: FileNames
+    check_identity: bool
+
+    def edit_face(
+        self, stimulus: str, face: Face, plans: list[TraitPlan]
+    ) -> Iterator[tuple[TraitPlan, dict[float, Picture]]]:
+        """For each trait, the pictures at all its levels. Level 0 is the source."""
+        # The editor and the judge work on this thread, while others save what they have finished.
+        pictures = ordered_map(lambda new: self._save(new, face), self._make(stimulus, face, plans))
+        source = next(pictures)
+        for plan in plans:
+            yield plan, {0.0: source} | {level: next(pictures) for level in _edit_levels(plan)}
+
+    def _make(self, stimulus: str, face: Face, plans: list[TraitPlan]) -> Iterator[_Unsaved]:
+        yield _Unsaved(face, self.names.source(stimulus), self._rate(face), None, True)
+        for plan in plans:
+            for level in _edit_levels(plan):
+                changes = {plan.trait: level}
+                edited = Face(self.model.editor.edit(face, changes, plan.hold), face.landmarks)
+                file = self.names.edit(stimulus, plan.trait, level)
+                note = edit_note(changes, plan.hold, self.model)
+                yield _Unsaved(edited, file, self._rate(edited), note, level in plan.pair_levels)
+
+    def _rate(self, face: Face) -> dict[str, float]:
+        judge = self.model.judge
+        return dict(zip(judge.traits, judge.rate([face])[0].tolist(), strict=True)) if judge else {}
+
+    def _save(self, new: _Unsaved, source: Face) -> Picture:
+        write_image(self.folder / new.file, new.face.image, new.note)
+        small = align_face(new.face, THUMBNAIL)
+        return Picture(
+            file=new.file,
+            thumbnail=small.image,
+            ratings=new.ratings,
+            embedding=identity.embed(new.face)
+            if self.check_identity and new.needs_embedding
+            else None,
+            skin=cheek_colour(small),
+            is_changed=not np.array_equal(new.face.image, source.image),
+        )
+
+
+def cheek_colour(face: Face) -> np.ndarray:
+    """Mean CIELAB of the cheeks' middles, which stay skin when an edit narrows the jaw."""
+    cheeks = np.zeros(face.image.shape[:2], np.uint8)
+    for corners in CHEEKS:
+        outline = face.landmarks[corners]
+        middle = 0.65 * outline + 0.35 * outline.mean(0)
+        cv2.fillPoly(cheeks, [np.rint(middle).astype(np.int32)], 1)
+    return np.array(cv2.mean(cv2.cvtColor(face.image / np.float32(255), cv2.COLOR_RGB2LAB), cheeks))
+
+
+def _edit_levels(plan: TraitPlan) -> list[float]:
+    return sorted({*plan.pair_levels, *plan.continuum_levels} - {0})

@@ -1,0 +1,86 @@
+"""What a pair set is made with, and which edits it needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien_io.errors import MienError, match_traits
+from mien_io.model_card import ModelCard
+from stimuli.editor import Editor, Judge
+
+DEFAULT_STRENGTH = 0.5
+MOST_STRENGTH = 5
+MOST_STEPS = 1001
+LEVEL_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class PairModel:
+    """A model folder, loaded. Without a judge, pairs have no estimated shifts."""
+
+    editor: Editor
+    judge: Judge | None = None
+    card: ModelCard | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.card is not None and self.card.label_source == "simulated"
+
+
+@dataclass(frozen=True)
+class TraitPlan:
+    trait: str
+    strengths: tuple[float, ...]
+    """For each pair, how many SDs low and high are each asked to lie from the source."""
+    hold: tuple[str, ...] = ()
+    steps: int = 0
+
+    @property
+    def pair_levels(self) -> list[float]:
+        return [sign * strength for strength in self.strengths for sign in (-1, 1)]
+
+    @property
+    def continuum_levels(self) -> list[float]:
+        """Even steps from the strongest low to the strongest high."""
+        reach = max(self.strengths)
+        return (np.linspace(-reach, reach, self.steps).round(LEVEL_DECIMALS) + 0.0).tolist()
+
+
+def plan_pairs(
+    editor: Editor,
+    traits: Sequence[str] = (),
+    strengths: Sequence[float] = (DEFAULT_STRENGTH,),
+    hold: Sequence[str] = (),
+    steps: int = 0,
+) -> list[TraitPlan]:
+    """Check the settings. Naming no traits means all that are not held; none holds itself."""
+    held = match_traits(hold, editor.traits, "The model") if hold else []
+    free = [trait for trait in editor.traits if trait not in held]
+    edited = match_traits(traits or free, editor.traits, "The model")
+    if len(held) == 1 and edited == held:
+        raise MienError(f"'{held[0]}' cannot be both edited and held. Hold another trait.")
+    if not strengths or not all(0 <= strength <= MOST_STRENGTH for strength in strengths):
+        raise MienError(
+            f"A strength is a number of SDs from 0 to {MOST_STRENGTH}. It applies both ways: "
+            "0.5 asks for a low at -0.5 and a high at +0.5."
+        )
+    if steps and not 2 <= steps <= MOST_STEPS:
+        raise MienError(f"A continuum has from 2 to {MOST_STEPS} steps, not {steps}.")
+    rounded = tuple(sorted({round(abs(float(s)), LEVEL_DECIMALS) for s in strengths}))
+    return [
+        TraitPlan(trait, rounded, tuple(name for name in held if name != trait), steps)
+        for trait in edited
+    ]
+
+
+def traits_used(plans: Sequence[TraitPlan]) -> list[str]:
+    return list(dict.fromkeys(trait for plan in plans for trait in (plan.trait, *plan.hold)))
+
+
+def edit_note(changes: Mapping[str, float], hold: Sequence[str], model: PairModel) -> str:
+    """What an edited file says about itself."""
+    moved = ", ".join(f"{trait} {level:+g} SD" for trait, level in changes.items())
+    held = f", holding {', '.join(hold)}" if hold else ""
+    simulated = " The model learnt from simulated ratings." if model.is_simulated else ""
+    return f"Edited with mien: not an original photo. Requested: {moved}{held}.{simulated}"

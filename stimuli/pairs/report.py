@@ -1,0 +1,229 @@
+"""The quality report of a pair set: what was asked for, and what a model thinks was delivered."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mien_io.errors import some_of
+from mien_io.report import BLUE, GREY, RED, Page
+from stimuli.collection import SHEETS_FOLDER
+from stimuli.editor import Judge
+from stimuli.images import read_image
+from stimuli.pairs import checks, strangers
+from stimuli.pairs.pictures import DIFFERENCE_GAIN, MEAN_DIFFERENCE_GAIN, TraitPictures
+from stimuli.pairs.plan import PairModel
+from stimuli.pairs.result import PairSet
+from stimuli.sheets import thumbnail
+
+WEAK_JUDGE_R2 = 0.3
+FLAGGED_SHOWN = 8
+HEADINGS = {
+    "stimulus": "face",
+    "requested_shift_sd": "requested shift (SD)",
+    "estimated_shift_sd": "estimated shift (SD)",
+    "right_direction": "share in the right direction",
+    "identity_distance": "identity distance",
+    "skin_change": "skin change",
+    "flag_reason": "flagged for",
+}
+
+
+def write_quality_report(
+    folder: Path, made: PairSet, model: PairModel, pictures: list[TraitPictures]
+) -> None:
+    pairs = made.pairs
+    mark = "Simulated data" if model.is_simulated else ""
+    page = Page("Pair quality", some_of(pairs["trait"].unique(), 12), folder=folder, mark=mark)
+    page.facts(
+        {
+            "faces": pairs["stimulus"].nunique(),
+            "pairs": len(pairs),
+            "flagged": pairs["flagged"].sum(),
+        }
+    )
+    _caveats(page, model)
+    _shifts(page, made, model.judge)
+    if model.judge and len(model.judge.traits) > 1:
+        _leaks(page, pairs, model.judge)
+    _identity(page, made)
+    _flags(page, made, folder)
+    _pictures(page, pictures)
+    page.section("Every pair")
+    shown = [
+        "trait",
+        "stimulus",
+        "strength",
+        *(c for c in HEADINGS if c in pairs and c != "stimulus"),
+    ]
+    table = pairs[shown].dropna(axis=1, how="all").rename(columns=HEADINGS)
+    page.table(table, "pairs.csv has these rows, with each one's files and leaks.", folded=True)
+    page.write(folder / "report.html")
+
+
+def _caveats(page: Page, model: PairModel) -> None:
+    if model.is_simulated:
+        page.note(
+            "This model learnt from simulated ratings. Its pairs show how mien works, and nothing "
+            "about what people see. Do not use them in research.",
+            warning=True,
+        )
+    elif model.card and model.card.label_source == "model":
+        page.note("The editor learnt from another model's labels, not from people's own ratings.")
+    page.note(
+        "Nobody has rated these pairs. Every shift and leak here is a model's estimate; "
+        "only a validation study shows what people see."
+    )
+    if model.card and model.card.notes:
+        page.subheading("Notes from the model's training")
+        page.bullets(model.card.notes)
+
+
+def _shifts(page: Page, made: PairSet, judge: Judge | None) -> None:
+    page.section("Requested and estimated shift")
+    page.text(
+        "The strength is how far low and high were each asked to lie from the source, so the "
+        "requested shift, from low to high, is twice the strength. The estimated shift is a "
+        "judge model's rating of high minus its rating of low. Both are in SDs of the faces' mean "
+        "ratings. Editors seldom deliver what they are asked for: never report the requested "
+        "shift as the size of the effect."
+    )
+    summary = made.summary()
+    if judge is None:
+        page.note("This model has no judge, so shifts and leaks are not estimated.", warning=True)
+        table = summary.dropna(axis=1, how="all").rename(columns=HEADINGS)
+        page.table(table, "What was requested.")
+        return
+    page.text(f"The judge had no part in training the editor. {judge.description.rstrip('.')}.")
+    summary["judge's held-out R²"] = summary["trait"].map(judge.held_out_r2)
+    page.table(summary.rename(columns=HEADINGS), "Means over pairs: a model's estimate.")
+    if weak := summary["trait"][summary["judge's held-out R²"] < WEAK_JUDGE_R2].unique().tolist():
+        page.note(
+            f"The judge predicts little of the ratings of {some_of(weak, 12)} (held-out R² under "
+            f"{WEAK_JUDGE_R2}), so its estimates and flags say little there.",
+            warning=True,
+        )
+    groups = made.pairs.groupby(["trait", "strength"], sort=False)
+    caption = "A dot for each pair, red where flagged. The grey bar reaches the requested shift."
+    with page.figure("shifts", caption, (7.5, 1.1 + 0.38 * len(groups))) as figure:
+        axes, jitter = figure.subplots(), np.random.default_rng(0)
+        for place, (_, group) in enumerate(groups):
+            axes.barh(place, group["requested_shift_sd"].iloc[0], 0.7, color=GREY, alpha=0.2)
+            heights = place + jitter.uniform(-0.22, 0.22, len(group))
+            colours = np.where(group["flagged"], RED, BLUE)
+            axes.scatter(group["estimated_shift_sd"], heights, 14, colours, alpha=0.75, lw=0)
+        labels = [f"{trait}, ±{strength:g}" for (trait, strength), _ in groups]
+        axes.set_yticks(range(len(groups)), labels)
+        axes.invert_yaxis()
+        axes.use_sticky_edges = False
+        axes.axvline(0, color=GREY, lw=0.8)
+        axes.set_xlabel("High minus low, in SDs of the ratings (a model's estimate)")
+
+
+def _leaks(page: Page, pairs: pd.DataFrame, judge: Judge) -> None:
+    page.section("Leaks into other traits")
+    page.text(
+        "Impressions go together, so an edit of one trait moves others. A leak is the estimated "
+        "shift of another trait in the same pair. To keep a trait fixed, name it in --hold."
+    )
+    shifts = pairs[["trait", "strength", "held"]].rename(columns={"trait": "edited"})
+    values = pd.DataFrame(
+        {
+            trait: pairs["estimated_shift_sd"].where(
+                pairs["trait"] == trait, pairs.get(checks.leak_column(trait), np.nan)
+            )
+            for trait in judge.traits
+        }
+    )
+    means = values.groupby([shifts[key] for key in shifts], sort=False).mean()
+    means = means if pairs["held"].any() else means.droplevel("held")
+    page.table(
+        means.reset_index(allow_duplicates=True),
+        "Mean shift of every trait, in SDs: a model's estimate.",
+    )
+
+
+def _identity(page: Page, made: PairSet) -> None:
+    page.section("Identity")
+    check = made.identity
+    if check is None:
+        page.text(
+            "Identity was not checked: the check was turned off, or dlib's face embedder is not "
+            "installed (--check-identity fetches it). Judge by eye whether each edit still shows "
+            "the same person."
+        )
+        return
+    distance = made.pairs["identity_distance"]
+    page.text(
+        "The identity distance is how far the more distant edit lies from its source in dlib's "
+        f"face embedding. Its median is {distance.median():.2f} and its largest "
+        f"{distance.max():.2f}. "
+        f"{(distance < check.threshold).sum()} of {len(distance)} pairs lie under the threshold "
+        f"of {check.threshold:.2f}, and count as the same person."
+    )
+    rate = f"{strangers.FALSE_ACCEPTS:.0%}"
+    origin = (
+        f"This set's faces are alike, so the threshold was tightened until at most {rate} of them "
+        "pass for each other. That takes each photo for a different person."
+        if check.is_from_own_faces
+        else f"The threshold lets {rate} of the pairs of strangers in the One Million Impressions "
+        "faces pass as one person."
+    )
+    if check.stranger_pairs:
+        origin += (
+            f" The false-accept rate here is {check.false_accepts / check.stranger_pairs:.1%}: "
+            f"{check.false_accepts:,} of {check.stranger_pairs:,} pairs of different sources."
+        )
+    page.text(origin)
+
+
+def _flags(page: Page, made: PairSet, folder: Path) -> None:
+    page.section("Flagged pairs")
+    page.text(
+        "A pair is flagged if nothing changed; if its estimated shift is in the wrong direction or "
+        f"under {checks.WEAKEST_SHARE:.0%} of the request; if a held trait moved more than "
+        f"{checks.MOST_HELD_SHARE:.0%} as far as the edited one; if the cheeks' colour changed by "
+        f"over {checks.MOST_SKIN_CHANGE} (CIE76, where about 2 is just noticeable); if it fails "
+        "the identity check; or if its continuum turns back. No check sees blotches: look at the "
+        "pictures at full size."
+    )
+    flagged = made.pairs[made.pairs["flagged"]]
+    if flagged.empty:
+        page.text("No pair was flagged.")
+    else:
+        table = flagged[["trait", "stimulus", "strength", "estimated_shift_sd", "flag_reason"]]
+        page.table(table.rename(columns=HEADINGS), "Flagged pairs stay in pairs.csv.")
+        tiles = [
+            (thumbnail(read_image(folder / row[end]), 320), f"{row.stimulus}, {row.trait}: {end}")
+            for _, row in flagged.head(FLAGGED_SHOWN).iterrows()
+            for end in ("low", "high")
+        ]
+        page.gallery(tiles, f"Flagged pairs, up to the first {FLAGGED_SHOWN}.")
+    if made.skipped:
+        page.note(
+            f"No pairs could be made of {some_of(made.skipped, 20)}. skipped.csv says why.",
+            warning=True,
+        )
+
+
+def _pictures(page: Page, pictures: list[TraitPictures]) -> None:
+    page.section("What changed")
+    page.gallery(
+        [(trait.mean_difference(), trait.plan.trait) for trait in pictures],
+        f"High minus low at the greatest strength, averaged over the aligned faces, times "
+        f"{MEAN_DIFFERENCE_GAIN}. Grey is no change, and light is lighter in the high picture.",
+    )
+    for trait in pictures:
+        page.subheading(trait.plan.trait)
+        features = " Residual features show what the generator adds." * trait.has_features
+        page.picture(trait.changes(), f"The pixel difference is times {DIFFERENCE_GAIN}.{features}")
+        if (strips := trait.continua()) is not None:
+            page.picture(strips, "Steps along the continuum, with their requested SDs.")
+    page.section("Contact sheets")
+    page.text(
+        f"Each trait's first sheet is here, and the folder {SHEETS_FOLDER} has them all. They are "
+        "cropped to the face; the files themselves keep each photo's size and framing."
+    )
+    for trait in pictures:
+        page.subheading(trait.plan.trait)
+        page.picture(read_image(trait.first_sheet()), "Low, source and high, in threes.")

@@ -1,0 +1,42 @@
+"""The identity check's threshold, set by how near to each other different people lie."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+FALSE_ACCEPTS = 0.01
+# From benchmarks/identity_threshold.py: 1% of the pairs of OMI's different faces lie nearer.
+REFERENCE_THRESHOLD = 0.51
+FEWEST_FACES = 25
+MOST_FACES = 1000
+
+
+@dataclass(frozen=True)
+class IdentityCheck:
+    threshold: float
+    """An edit nearer to its source than this counts as the same person."""
+    stranger_pairs: int
+    """Pairs of different source faces in this set."""
+    false_accepts: int
+    """How many of those would pass as one person."""
+
+    @property
+    def is_from_own_faces(self) -> bool:
+        return self.threshold < REFERENCE_THRESHOLD
+
+
+def calibrate(embeddings: Sequence[np.ndarray]) -> IdentityCheck:
+    """The reference threshold, tightened where the set's own faces are more alike than OMI's."""
+    distances = pdist(np.array(embeddings))
+    threshold = REFERENCE_THRESHOLD
+    if len(embeddings) >= FEWEST_FACES:
+        # Copies of one photo are no strangers, and would pull the threshold to zero.
+        distances = distances[distances > 0]
+        threshold = min(threshold, threshold_for(distances)) if len(distances) else threshold
+    return IdentityCheck(threshold, len(distances), int((distances < threshold).sum()))
+
+
+def threshold_for(stranger_distances: np.ndarray) -> float:
+    return float(np.quantile(stranger_distances, FALSE_ACCEPTS, method="lower"))
