@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import click
+
+from mien import options
+from mien.terminal import finish
+from mien_io.errors import MienError
+
+
+@click.command()
+@click.argument("study", type=options.FOLDER)
+@click.option("--count", type=click.IntRange(1, 100_000), help="Single-person links to list.")
+@click.option("--out", type=options.NEW, help="CSV file for that list.")
+@click.option("--port", type=click.IntRange(1, 65_535), help="If you gave `mien serve` one.")
+@options.overwrite
+def command(
+    study: Path, count: int | None, out: Path | None, port: int | None, overwrite: bool
+) -> None:
+    """Print the worker link and a fresh dashboard link, or list single-person links.
+
+    \b
+    Examples:
+      mien links ratings
+      mien links ratings --count 200 --out links.csv
+    """
+    if (count is None) != (out is None):
+        raise click.UsageError("--count and --out go together.")
+
+    import pandas as pd
+
+    from mien.serving import show_links
+    from mien_io.outputs import new_file
+    from mien_io.tables import write_table
+    from study_server.folder import open_study
+    from study_server.recruiters import invitation_link
+    from study_server.serving import address_of
+
+    with open_study(study) as opened:
+        opened.listen_at(port=port)
+        if count is None or out is None:
+            show_links(opened, study)
+            return
+        if opened.config.recruitment.service != "invited":
+            raise MienError(
+                f'{study / "study.toml"}: single-person links need recruitment.service = "invited".'
+            )
+        numbers, address = range(1, count + 1), address_of(opened.config.server)
+        links = [invitation_link(opened, address, number) for number in numbers]
+    with new_file(out, overwrite) as draft:
+        write_table(pd.DataFrame({"participant": numbers, "link": links}), draft)
+    finish(out, f"run `mien serve {study}`, and send each person one link")

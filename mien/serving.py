@@ -1,0 +1,50 @@
+"""Serve a study and print its links, for `mien serve` and the demo."""
+
+from functools import partial
+from pathlib import Path
+
+from mien.terminal import say, warn
+from study_server.estimate import launch_notes
+from study_server.folder import open_study
+from study_server.recruiters import worker_link
+from study_server.serving import address_of, check_port, run_server
+from study_server.sign_in import sign_in_link
+from study_server.stopping import review_stopping
+from study_server.study import Study
+
+
+def serve_study(
+    folder: Path, port: int | None = None, host: str | None = None, model: Path | None = None
+) -> None:
+    """Run until interrupted."""
+    with open_study(folder) as study:
+        study.listen_at(host, port)
+        check_port(study.config.server)  # first, so that a second start by mistake changes nothing
+    load = None
+    if model is not None:
+        from mien.pairing import load_pair_model
+
+        load = partial(load_pair_model, model.resolve())
+        load()  # a bad model gets its message here, and not in a worker process
+    with open_study(folder, serving=True) as study:
+        study.listen_at(host, port)
+        review_stopping(study, reopen=True)
+        for note in launch_notes(study):
+            warn(note)
+
+    def announce() -> None:
+        say(f"Serving {folder}. Press Ctrl-C to stop; every answer is already saved.")
+        show_links(study, folder)
+
+    run_server(folder, study.config.server, load, announce)
+    say(f"Stopped. Next: mien status {folder}")
+
+
+def show_links(study: Study, folder: Path) -> None:
+    address = address_of(study.config.server)
+    if study.config.recruitment.service == "invited":
+        say(f"Worker links: mien links {folder} --count 100 --out links.csv")
+    else:
+        say(f"Worker link: {worker_link(study, address)}")
+    say(f"Dashboard:   {sign_in_link(study, address)}")
+    say(f"Keep the dashboard link to yourself. It lasts an hour; `mien links {folder}` renews it.")

@@ -1,0 +1,167 @@
+"""Make a new study's folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mien_io.errors import MienError, match_traits
+from mien_io.outputs import new_folder
+from mien_io.progress import Progress, silent
+from mien_io.records import write_record
+from mien_io.tables import write_table
+from stimuli.collection import find_images
+from study_server.config import FEWEST_SCREENING_FACES, THESIS_TRAITS
+from study_server.config_file import CONFIG_NAME, check_config, write_config
+from study_server.folder import open_study, start_study
+from study_server.keep_out import keep_out
+from study_server.manifest import Item, Manifest, write_manifest
+from study_server.pair_table import read_pairs
+from study_server.pictures import DEFAULT_SIZE, copy_pictures
+from study_server.study import FACES_NAME, PAIRS_NAME
+from study_server.wording import PAIR_INSTRUCTIONS
+
+MOST_CELLS = 2_000_000
+
+Stimuli = Mapping[str, tuple[list[Path], str, str | None]]
+"""For each face or pair: its files, who is shown, and a pair's trait."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What both kinds of study may be given besides their stimuli."""
+
+    screening_images: Path | None = None
+    image_size: int = DEFAULT_SIZE
+    keep_out: Sequence[Path] = ()
+    """Earlier studies whose raters may not take part."""
+
+
+NO_EXTRAS = Extras()
+
+
+def create_rating_study(
+    folder: Path,
+    images: Path,
+    traits: Sequence[str] = (),
+    ratings_per_face: int = 10,
+    faces: Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    extras: Extras = NO_EXTRAS,
+    progress: Progress = silent,
+) -> list[str]:
+    """Make a rating study, and return notes for the user. `settings` are study.toml's keys."""
+    table = find_images(images, faces)
+    notes = list(table.attrs["notes"])
+    can_screen = len(table) >= FEWEST_SCREENING_FACES or extras.screening_images is not None
+    if not can_screen:
+        notes.append(f"The screening is off: it needs {FEWEST_SCREENING_FACES} faces or more.")
+    defaults = {
+        "traits": list(traits or THESIS_TRAITS),
+        "ratings_per_face": ratings_per_face,
+        "screening": {"enabled": can_screen},
+    }
+    stimuli = {row.stimulus: ([row.file], row.stimulus, None) for row in table.itertuples()}
+    merged = _merged(defaults, settings or {})
+    if len(table) * len(merged["traits"]) > MOST_CELLS:
+        raise MienError(f"Faces times traits may be {MOST_CELLS:,} at most. Split the study.")
+    listing = table.drop(columns="file")
+    inputs = {"images": images, "faces": faces}
+    return notes + _write(folder, "rating", merged, stimuli, listing, inputs, extras, progress)
+
+
+def create_validation_study(
+    folder: Path,
+    pairs: Path,
+    traits: Sequence[str] = (),
+    choices_per_pair: int = 10,
+    flagged: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    extras: Extras = NO_EXTRAS,
+    progress: Progress = silent,
+) -> list[str]:
+    """Make a validation study, and return notes for the user.
+
+    Where pairs are flagged as failed, `flagged` must say whether to 'keep' or 'drop' them.
+    """
+    table, notes = read_pairs(pairs, flagged)
+    traits = match_traits(traits, list(table["trait"].unique()), pairs)
+    table = table[table["trait"].isin(traits)]
+    defaults = {
+        "traits": traits,
+        "ratings_per_face": choices_per_pair,
+        "screening": {"enabled": extras.screening_images is not None},
+        "blocks": {"ask_others": False},
+        "pay": {"seconds_per_answer": 3},
+        "text": {"instructions": PAIR_INSTRUCTIONS},
+    }
+    stimuli = {
+        row.pair: ([row.low, row.high], row.stimulus, row.trait) for row in table.itertuples()
+    }
+    merged, listing = _merged(defaults, settings or {}), table.drop(columns=["low", "high"])
+    inputs = {"pairs": pairs}
+    return notes + _write(folder, "validation", merged, stimuli, listing, inputs, extras, progress)
+
+
+def _merged(defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    shared = (key for key in settings if isinstance(defaults.get(key), dict))
+    return {**defaults, **settings, **{key: defaults[key] | settings[key] for key in shared}}
+
+
+def _write(
+    folder: Path,
+    kind: str,
+    settings: Mapping[str, Any],
+    stimuli: Stimuli,
+    listing: pd.DataFrame,
+    inputs: Mapping[str, Path | None],
+    extras: Extras,
+    progress: Progress,
+) -> list[str]:
+    if folder.is_dir() and any(folder.iterdir()):
+        raise MienError(
+            f"{folder} already exists, and mien will not replace it. Choose a new name."
+        )
+    config, notes = check_config(settings, folder), []
+    screening = _screening_files(extras.screening_images)
+    with new_folder(folder, "study") as draft:
+        for earlier_folder in extras.keep_out:
+            with open_study(earlier_folder) as earlier:
+                notes.append(f"{keep_out(draft, earlier)} raters of {earlier_folder} are kept out.")
+        manifest = Manifest(
+            kind,
+            _copied(stimuli, draft, "images", extras.image_size, progress),
+            _copied(screening, draft, "screening", extras.image_size, progress),
+        )
+        write_manifest(manifest, draft)
+        write_table(listing, draft / (FACES_NAME if kind == "rating" else PAIRS_NAME))
+        write_config(config, draft / CONFIG_NAME)
+        write_record(draft, "study", settings={"image_size": extras.image_size}, inputs=inputs)
+        start_study(draft)
+    return notes
+
+
+def _screening_files(folder: Path | None) -> Stimuli:
+    if folder is None:
+        return {}
+    table = find_images(folder)
+    if len(table) < FEWEST_SCREENING_FACES:
+        raise MienError(f"{folder}: the screening needs {FEWEST_SCREENING_FACES} faces or more.")
+    return {row.stimulus: ([row.file], row.stimulus, None) for row in table.itertuples()}
+
+
+def _copied(
+    stimuli: Stimuli,
+    folder: Path,
+    subfolder: str,
+    size: int,
+    progress: Progress,
+) -> dict[str, Item]:
+    sources = [files for files, _, _ in stimuli.values()]
+    copies = copy_pictures(sources, folder, subfolder, size, progress)
+    return {
+        name: Item(files, face, trait)
+        for (name, (_, face, trait)), files in zip(stimuli.items(), copies, strict=True)
+    }

@@ -1,0 +1,82 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+ALLOCATION_LOCK = 0x6D69656E
+SQLITE_SETTINGS = (
+    "busy_timeout = 30000",
+    "journal_mode = WAL",
+    "synchronous = FULL",  # a commit is on the disk before it returns
+    "fullfsync = ON",  # also on macOS
+    "secure_delete = ON",  # erased raters leave no bytes behind
+    "foreign_keys = ON",
+)
+
+
+class Database:
+    def __init__(self, location: Path | str):
+        """`location` is a SQLite file or a postgresql:// address."""
+        self.is_sqlite = isinstance(location, Path)
+        self._turn: AbstractContextManager[Any] = nullcontext()
+        if isinstance(location, Path):
+            url = sa.URL.create("sqlite", database=str(location))
+            self.name = str(location)
+            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=10)
+            sa.event.listen(self.engine, "connect", _set_up_sqlite)
+            # SQLite's own wait for its one writer sleeps and polls; a lock hands over at once.
+            self._turn = threading.Lock()
+        else:
+            url = sa.make_url(location).set(drivername="postgresql+psycopg")
+            self.name = f"the PostgreSQL database '{url.database}'"
+            self.engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent snapshot, which blocks no writer."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self, exclusive: bool = True) -> Iterator[Connection]:
+        """A transaction that is durable when the block ends.
+
+        Exclusive ones run one at a time across all processes. The others may touch only one
+        rater's rows, and must update that rater's own row first.
+        """
+        with self._turn, self.engine.begin() as connection:
+            if self.is_sqlite:
+                if exclusive:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif exclusive:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(ALLOCATION_LOCK)))
+            yield connection
+
+    def forget_old_pages(self) -> None:
+        """Empty SQLite's log, which still holds the bytes of deleted rows."""
+        if self.is_sqlite:
+            with self._turn, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _set_up_sqlite(connection: Any, record: Any) -> None:
+    for setting in SQLITE_SETTINGS:
+        connection.execute(f"PRAGMA {setting}")
+
+
+def next_id(connection: Connection, table: sa.Table) -> int:
+    """For exclusive transactions. With no sequences, rows copy between databases as they are."""
+    return (connection.scalar(sa.select(sa.func.max(table.c.id))) or 0) + 1

@@ -1,0 +1,180 @@
+"""A study's data as tables. They hold pseudonyms, and never a recruiter's id or a code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from analysis.data import ReportData
+from mien_io.errors import MienError
+from mien_io.outputs import new_folder
+from mien_io.records import write_record
+from mien_io.tables import numbers, read_table, write_table
+from study_server.folder import open_study
+from study_server.schema import SIDES, events, raters, trials
+from study_server.study import FACES_NAME, PAIRS_NAME, Study
+
+RATING_COLUMNS = ["rater", "stimulus", "trait", "question", "phase", "repeat", "rating"]
+CHOICE_COLUMNS = ["rater", "pair", "trait", "high_side", "chose_high", "repeat"]
+ANSWER_COLUMNS = ["rt_ms", "included", "block", "position", "lost_focus"]
+SCREENING_COLUMNS = ["screening_rho", "screening_p", "screening_distinct", "screening_passed"]
+ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class StudyTables:
+    kind: str
+    """'rating' or 'validation'."""
+    title: str
+    simulated: bool
+    scale: tuple[int, int]
+    ratings: pd.DataFrame | None
+    choices: pd.DataFrame | None
+    raters: pd.DataFrame
+    faces: pd.DataFrame | None
+    pairs: pd.DataFrame | None
+    screening: pd.DataFrame | None
+    """A validation study's screening ratings. A rating study has them in `ratings`."""
+    log: pd.DataFrame
+
+    def report_data(self) -> ReportData:
+        return ReportData(
+            title=self.title,
+            ratings=self.ratings,
+            choices=self.choices,
+            raters=self.raters,
+            faces=self.faces,
+            pairs=self.pairs,
+            scale=self.scale,
+            simulated=self.simulated,
+        )
+
+
+def study_tables(folder: Path) -> StudyTables:
+    """One consistent snapshot of a study, which may be running."""
+    with open_study(folder) as study:
+        return _tables(study)
+
+
+def export_study(folder: Path, out: Path, overwrite: bool = False) -> StudyTables:
+    with new_folder(out, "export", overwrite) as draft, open_study(folder) as study:
+        tables = _tables(study)
+        for name in ("ratings", "choices", "screening", "raters", "faces", "pairs", "log"):
+            if (table := getattr(tables, name)) is not None:
+                write_table(table.drop(columns="file", errors="ignore"), draft / f"{name}.csv")
+        design = study.config.model_dump(exclude={"server", "pay", "recruitment"})
+        settings = {"title": tables.title, "scale": tables.scale, "design": design}
+        write_record(draft, "export", settings=settings, simulated=study.simulated)
+    return tables
+
+
+def faces_table(study: Study) -> pd.DataFrame | None:
+    """A rating study's stimulus, file and group columns."""
+    if study.is_validation:
+        return None
+    table = _listing(study, FACES_NAME, "stimulus")
+    files = [study.folder / item.files[0] for item in study.manifest.items.values()]
+    table.insert(1, "file", files)
+    return table
+
+
+def _pairs_table(study: Study) -> pd.DataFrame:
+    table = _listing(study, PAIRS_NAME, "pair")
+    if "strength" in table:
+        table["strength"] = numbers(table, "strength", study.folder / PAIRS_NAME)
+    return table[table["trait"].isin(study.config.traits)]
+
+
+def _listing(study: Study, name: str, key: str) -> pd.DataFrame:
+    """faces.csv or pairs.csv, to which the researcher may have added columns."""
+    path = study.folder / name
+    table = read_table(path)
+    if key not in table or sorted(table[key]) != sorted(study.manifest.items):
+        raise MienError(
+            f"{path} must keep its column '{key}', with one row for each id in stimuli.json. "
+            "Put back the ids that were changed (a spreadsheet may have turned 007 into 7)."
+        )
+    return table.set_index(key).reindex(list(study.manifest.items)).reset_index()
+
+
+def _tables(study: Study) -> StudyTables:
+    with study.database.reading() as connection:
+        people = _frame(connection, raters.select().where(~raters.c.preview).order_by(raters.c.id))
+        answers = _answers(connection, people)
+        log = _frame(connection, sa.select(events.c.at, events.c.event).order_by(events.c.id))
+    log["at"] = pd.to_datetime(log["at"], unit="s", utc=True).dt.floor("min")
+    ratings = answers[answers["question"] != "choice"].reset_index(drop=True)
+    ratings = ratings.rename(columns={"item": "stimulus", "value": "rating"})
+    ratings = ratings[RATING_COLUMNS + ANSWER_COLUMNS]
+    pairs = _pairs_table(study) if study.is_validation else None
+    return StudyTables(
+        kind=study.manifest.kind,
+        title=study.config.title,
+        simulated=study.simulated,
+        scale=(study.config.scale.low, study.config.scale.high),
+        ratings=None if study.is_validation else ratings,
+        choices=None if pairs is None else _choices(answers, pairs),
+        raters=_raters(study, people, answers),
+        faces=faces_table(study),
+        pairs=pairs,
+        screening=ratings if study.is_validation and study.screening_trials else None,
+        log=log,
+    )
+
+
+def _frame(connection: Connection, query: sa.Select) -> pd.DataFrame:
+    result = connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE))
+    columns = list(result.keys())
+    parts = []
+    for rows in result.partitions():
+        part = pd.DataFrame(rows, columns=columns)
+        for name in part.columns.intersection(["phase", "question", "trait", "item"]):
+            codes, texts = pd.factorize(part[name])
+            part[name] = texts.take(codes)  # one copy of each text, not one for each row
+        parts.append(part)
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def _answers(connection: Connection, people: pd.DataFrame) -> pd.DataFrame:
+    real = sa.select(raters.c.id).where(~raters.c.preview)
+    query = trials.select().where(
+        trials.c.rater_id.in_(real), trials.c.value.is_not(None), trials.c.question != "check"
+    )
+    answers = _frame(connection, query.order_by(trials.c.rater_id, trials.c.position))
+    by_id = people.set_index("id")
+    answers["rater"] = answers["rater_id"].map(by_id["pseudonym"])
+    counts = answers["rater_id"].map(by_id["counts"]).astype(bool)
+    answers["included"] = counts & (answers["phase"] == "rating")
+    return answers
+
+
+def _choices(answers: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    choices = answers[answers["question"] == "choice"].rename(columns={"item": "pair"})
+    choices["high_side"] = np.array(SIDES)[choices["expected"].to_numpy(int)]
+    choices["chose_high"] = choices["value"] == choices["expected"]
+    about = pairs.set_index("pair").filter(["stimulus", "strength"])
+    return choices[CHOICE_COLUMNS + ANSWER_COLUMNS].join(about, on="pair").reset_index(drop=True)
+
+
+def _raters(study: Study, people: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "rater": people["pseudonym"],
+            "status": people["status"].where(~people["erased"].astype(bool), "withdrawn"),
+            "included": people["counts"].astype(bool),
+            **{name: people[name] for name in SCREENING_COLUMNS},
+            "answers": people["id"].map(answers["rater_id"].value_counts()).fillna(0).astype(int),
+            "minutes": (people["finished_at"].astype(float) - people["consented_at"]) / 60,
+            "median_rt_ms": people["median_rt_ms"],
+            "flags": people["flags"],
+            "exclusion_reason": people["exclusion_reason"].fillna(""),
+        }
+    )
+    for question in study.config.questions:
+        given = [replies.get(question.name) for replies in people["demographics"]]
+        table[f"demographic_{question.name}"] = given
+    kinds = {"minutes": float, "screening_rho": float, "screening_p": float}
+    return table.astype(kinds | {"screening_distinct": "Int64"}).round({"minutes": 1})

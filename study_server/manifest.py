@@ -1,0 +1,55 @@
+"""stimuli.json: which pictures in a study's folder belong to each face or pair."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mien_io.errors import MienError
+from mien_io.records import read_versioned_json, write_json
+
+MANIFEST_NAME = "stimuli.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    files: list[str]
+    """One face, or a pair's low and high edits, relative to the study's folder."""
+    face: str
+    """Who is shown. Pairs of one person at several strengths share it."""
+    trait: str | None = None
+    """A pair's trait. A face is rated on every trait."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    items: dict[str, Item]
+    screening_items: dict[str, Item]
+    """Faces used for the screening alone, where the study has any."""
+
+    def files(self) -> list[str]:
+        items = [*self.items.values(), *self.screening_items.values()]
+        return [file for item in items for file in item.files]
+
+    def fingerprint(self, folder: Path) -> str:
+        """Changes when a picture is added, dropped or swapped for one of another length."""
+        try:
+            sizes = [(folder / file).stat().st_size for file in self.files()]
+        except FileNotFoundError as error:
+            raise MienError(f"{error.filename} is missing. Restore it from a copy.") from error
+        return hashlib.sha256(json.dumps([asdict(self), sizes]).encode()).hexdigest()
+
+
+def write_manifest(manifest: Manifest, folder: Path) -> None:
+    write_json(folder / MANIFEST_NAME, {"format": FORMAT, **asdict(manifest)})
+
+
+def read_manifest(folder: Path) -> Manifest:
+    content = read_versioned_json(folder / MANIFEST_NAME, FORMAT)
+    items, screening_items = (
+        {name: Item(**item) for name, item in content[key].items()}
+        for key in ("items", "screening_items")
+    )
+    return Manifest(content["kind"], items, screening_items)

@@ -1,0 +1,102 @@
+"""Read the pairs.csv that a validation study is made from."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from mien_io.errors import MienError, some_of
+from mien_io.tables import find_column, numbers, read_table
+
+KNOWN_COLUMNS = ("trait", "low", "high", "source", "pair", "stimulus", "strength", "flagged")
+NOT_FLAGGED = {"", "0", "0.0", "false", "no", "n", "na", "none"}
+
+
+def read_pairs(path: Path, flagged: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """The pairs, and notes for the user. `flagged` is 'keep' or 'drop'.
+
+    The table has pair, trait, stimulus, low and high (as paths), then the file's other columns.
+    """
+    table = read_table(path)
+    table = table.rename(columns={find_column(table, [name]): name for name in KNOWN_COLUMNS})
+    _check_filled(table, path)
+    table, notes = _settle_flagged(table, path, flagged)
+    spelling = {trait.casefold(): trait for trait in table["trait"][::-1]}
+    table["trait"] = table["trait"].str.casefold().map(spelling)
+    if "strength" in table:
+        table["strength"] = numbers(table, "strength", path)
+    table["stimulus"] = _faces_shown(table)
+    table["pair"] = _pair_ids(table, path)
+    for side in ("low", "high"):
+        table[side] = [_picture(path, row, name) for row, name in table[side].items()]
+    for row in table.index[table["low"] == table["high"]]:
+        raise MienError(f"{path}, row {row}: low and high are the same file. Correct one of them.")
+    for row in table.index[table.duplicated(["trait", "low", "high"])]:
+        raise MienError(f"{path}, row {row}: this pair is there twice. Remove one of the rows.")
+    first = ["pair", "trait", "stimulus", "low", "high"]
+    return table[first + [name for name in table if name not in (*first, "source")]], notes
+
+
+def _check_filled(table: pd.DataFrame, path: Path) -> None:
+    for column in ("trait", "low", "high"):
+        if column not in table:
+            raise MienError(
+                f"{path} has no column '{column}'. It needs trait, low and high, as `mien pairs` "
+                f"writes them. Its columns are: {some_of(table.columns, 12)}."
+            )
+        for row in table.index[table[column] == ""]:
+            raise MienError(f"{path}, row {row}: fill in the empty {column}.")
+    if table.empty:
+        raise MienError(f"{path} lists no pairs. Add a row for each.")
+
+
+def _settle_flagged(
+    table: pd.DataFrame, path: Path, choice: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    if "flagged" not in table:
+        return table, []
+    failed = ~table["flagged"].str.casefold().isin(NOT_FLAGGED)
+    if not failed.any():
+        return table, []
+    which = f"{failed.sum()} of {len(table)} pairs"
+    if choice is None:
+        raise MienError(
+            f"{path}: {which} are flagged as failed (rows {some_of(table.index[failed])}). Add "
+            "--flagged keep to test the editor on all that it made, or --flagged drop to test "
+            "only the pairs that you would use."
+        )
+    if choice == "keep":
+        return table, [f"{which} are flagged as failed, and were kept."]
+    if failed.all():
+        raise MienError(f"{path}: every pair is flagged, so none is left. Use --flagged keep.")
+    return table[~failed].copy(), [f"{which} are flagged as failed, and were left out."]
+
+
+def _faces_shown(table: pd.DataFrame) -> pd.Series:
+    """The stimulus where there is one, else the source's file, else the low edit's."""
+    faces = pd.Series("", table.index)
+    for column in ("stimulus", "source", "low"):
+        if column in table:
+            names = table[column]
+            if column != "stimulus":
+                names = names.str.replace("\\", "/").str.replace(r"\.\w+$", "", regex=True)
+            faces = faces.where(faces != "", names)
+    return faces
+
+
+def _pair_ids(table: pd.DataFrame, path: Path) -> pd.Series:
+    if "pair" in table:
+        for row in table.index[table["pair"].duplicated() | (table["pair"] == "")]:
+            raise MienError(f"{path}, row {row}: give this pair an id of its own in 'pair'.")
+        return table["pair"]
+    ids = table["trait"] + "/" + table["stimulus"]
+    numbered = ids + "/" + (ids.groupby(ids).cumcount() + 1).astype(str)
+    return numbered if ids.duplicated().any() else ids
+
+
+def _picture(path: Path, row: object, name: str) -> Path:
+    file = path.parent / name.replace("\\", "/")
+    if not file.is_file():
+        raise MienError(
+            f"{path}, row {row}: there is no file {name}. Paths start from {path.name}'s folder."
+        )
+    return file

@@ -1,0 +1,85 @@
+"""The screening's verdict, and flags for careless or automated raters. Flags exclude nobody."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from sqlalchemy import Row
+
+from study_server.study import Study
+
+FAST_MS = 400
+LONG_RUN = 20
+LOST_FOCUS_SHARE = 0.1
+FEWEST_REPEATS = 10
+LOW_RETEST = 0.2
+SIDE_BIAS_P = 0.001
+SLIDER_TOLERANCE = 0.03
+
+
+@dataclass(frozen=True)
+class Retest:
+    rho: float | None
+    p: float | None
+    distinct: int
+
+    def passes(self, alpha: float, distinct_scores: int) -> bool:
+        return self.p is not None and self.p < alpha and self.distinct >= distinct_scores
+
+
+def retest(first: Sequence[int], second: Sequence[int]) -> Retest:
+    """Spearman's rho with its one-sided p. Constant answers have neither."""
+    from scipy.stats import spearmanr
+
+    distinct = len({*first, *second})
+    if len(set(first)) < 2 or len(set(second)) < 2:
+        return Retest(None, None, distinct)
+    result = spearmanr(first, second, alternative="greater")
+    return Retest(float(result.statistic), float(result.pvalue), distinct)
+
+
+def repeated_ratings(answers: Sequence[Row], phase: str) -> tuple[list[int], list[int]]:
+    """The first and second ratings of each face that was rated twice in this phase."""
+    own = {
+        (answer.trait, answer.item, answer.repeat): answer.value
+        for answer in answers
+        if answer.phase == phase and answer.question == "own"
+    }
+    twice = [(trait, item) for trait, item, repeat in own if repeat and (trait, item, 0) in own]
+    return [own[*cell, 0] for cell in twice], [own[*cell, 1] for cell in twice]
+
+
+def median_rt(answers: Sequence[Row]) -> float | None:
+    times = [answer.rt_ms for answer in answers if answer.question in ("own", "choice")]
+    return statistics.median(times) if times else None
+
+
+def flags(study: Study, answers: Sequence[Row], webdriver: bool) -> list[str]:
+    """`answers` are one rater's answered trials, in order."""
+    values = [answer.value for answer in answers if answer.question in ("own", "choice")]
+    typical_ms = median_rt(answers)
+    low, high = study.answer_range
+    slack = SLIDER_TOLERANCE * (high - low)
+    checks = [answer for answer in answers if answer.question == "check"]
+    found = {
+        "fast": typical_ms is not None and typical_ms < FAST_MS,
+        "long run": any(len(list(run)) >= LONG_RUN for _, run in groupby(values)),
+        "lost focus": sum(a.lost_focus for a in answers) > max(2, LOST_FOCUS_SHARE * len(answers)),
+        "low retest": _has_low_retest(answers),
+        "side bias": _favours_a_side([a.value for a in answers if a.question == "choice"]),
+        "failed check": any(abs(check.value - check.expected) > slack for check in checks),
+        "webdriver": webdriver,
+    }
+    return [name for name, applies in found.items() if applies]
+
+
+def _has_low_retest(answers: Sequence[Row]) -> bool:
+    first, second = repeated_ratings(answers, "rating")
+    return len(first) >= FEWEST_REPEATS and (retest(first, second).rho or 0) < LOW_RETEST
+
+
+def _favours_a_side(sides: Sequence[int]) -> bool:
+    from scipy.stats import binomtest
+
+    return bool(sides) and binomtest(sum(sides), len(sides)).pvalue < SIDE_BIAS_P

@@ -1,0 +1,113 @@
+"""The database's tables. A change here needs a revision in `migrations`. Times are Unix seconds."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+ACTIVE, DROPPED, SCREENED_OUT, COMPLETED = "active", "dropped", "screened_out", "completed"
+FINISHED = (SCREENED_OUT, COMPLETED)
+SIDES = ("left", "right")
+
+metadata = MetaData()
+
+# One row.
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("state", Text, nullable=False),  # open, paused, closed
+    Column("design", JSON, nullable=False),  # as last served
+    Column("launch_design", JSON(none_as_null=True)),  # as the first rater met it
+    Column("stopped_traits", JSON, nullable=False),
+)
+
+raters = Table(
+    "raters",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("pseudonym", Text, nullable=False, unique=True),
+    Column("token", Text, nullable=False, unique=True),
+    Column("person", Text, nullable=False, unique=True),  # keyed hash, to spot a second arrival
+    Column("recruiter_ids", JSON, nullable=False),
+    Column("preview", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("open_trials", Integer, nullable=False),  # positions below this may be answered
+    Column("holds", Boolean, nullable=False),  # whether cells.taken includes this rater
+    Column("counts", Boolean, nullable=False),  # whether cells.counted does
+    Column("erased", Boolean, nullable=False),
+    Column("webdriver", Boolean, nullable=False),
+    Column("consented_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("code", Text),
+    Column("screening_rho", Double),
+    Column("screening_p", Double),
+    Column("screening_distinct", Integer),
+    Column("screening_passed", Boolean),
+    Column("median_rt_ms", Double),
+    Column("flags", Text, nullable=False),
+    Column("exclusion_reason", Text),
+    Column("demographics", JSON, nullable=False),
+    Index("raters_by_status", "status"),
+)
+
+# A rater's whole session is written at consent, a row for each question. Answering fills it in.
+trials = Table(
+    "trials",
+    metadata,
+    Column("rater_id", Integer, ForeignKey("raters.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("block", Integer, nullable=False),
+    Column("phase", Text, nullable=False),  # screening, rating
+    Column("question", Text, nullable=False),  # own, others, choice, check
+    Column("trait", Text, nullable=False),
+    Column("item", Text),  # a stimulus or a pair; none in a check
+    Column("repeat", Integer, nullable=False),
+    Column("expected", Integer),  # the side of the high edit, or the answer that a check asks for
+    Column("value", Integer),
+    Column("rt_ms", Integer),
+    Column("lost_focus", Boolean),
+    sqlite_with_rowid=False,
+)
+
+# Running totals for each trait and item, so that allocation never reads the trials.
+cells = Table(
+    "cells",
+    metadata,
+    Column("trait", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("lot", BigInteger, nullable=False),  # a random number, for breaking ties
+    Column("taken", Integer, nullable=False),  # leased or counted
+    Column("counted", Integer, nullable=False),
+    Column("high_on_right", Integer, nullable=False),  # among those taken
+    Index("cells_by_need", "trait", "taken", "lot"),
+    sqlite_with_rowid=False,
+)
+
+payments = Table(
+    "payments",
+    metadata,
+    Column("rater_id", Integer, ForeignKey("raters.id"), primary_key=True),
+    Column("kind", Text, primary_key=True),  # approval, bonus, credit
+    Column("state", Text, nullable=False),  # sent (outcome unknown), done
+    Column("cents", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("at", Double, nullable=False),
+    Column("event", Text, nullable=False),
+)

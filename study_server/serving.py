@@ -1,0 +1,113 @@
+"""Run a study on a production web server."""
+
+import multiprocessing
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mien_io.errors import MienError
+from study_server.config import Server
+
+if TYPE_CHECKING:
+    from stimuli.pairs.plan import PairModel
+
+ModelLoader = Callable[[], "PairModel"]
+THREADS = 4
+MOST_CONNECTIONS = 4096
+
+
+def address_of(settings: Server) -> str:
+    """Where raters and the researcher reach the study."""
+    host = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(settings.host)
+    host = host or (f"[{settings.host}]" if ":" in settings.host else settings.host)
+    return settings.public_url.rstrip("/") or f"http://{host}:{settings.port}"
+
+
+def check_port(settings: Server) -> None:
+    """Granian would share a busy port with another mien, and raters would meet either study."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        socket.create_server((settings.host, settings.port), family=family).close()
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise MienError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {reason}. "
+            "Choose another --port, or stop the program that uses it."
+        ) from error
+
+
+def run_server(
+    folder: Path,
+    settings: Server,
+    load_model: ModelLoader | None = None,
+    on_ready: Callable[[], None] = lambda: None,
+) -> None:
+    """Serve until interrupted. Each worker process calls `load_model`, so it must pickle."""
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    server = Granian(
+        "mien",
+        address=settings.host,
+        port=settings.port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=settings.processes,
+        blocking_threads=THREADS,
+        backlog=MOST_CONNECTIONS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+    )
+    threading.Thread(target=_when_listening, args=(settings, on_ready), daemon=True).start()
+    # Granian's own loader would put the current folder, with any analysis.py, first on the path.
+    loader = partial(_load_app, folder.resolve(), settings, load_model)
+    server.serve(target_loader=loader, wrap_loader=False)
+
+
+def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    while True:
+        try:
+            socket.create_connection((host, settings.port), timeout=1).close()
+            return on_ready()
+        except OSError:
+            time.sleep(0.05)
+
+
+def _load_app(folder: Path, settings: Server, load_model: ModelLoader | None) -> Callable:
+    import scipy.stats  # noqa: F401  (now, and not while a rater's verdict holds the database)
+
+    from study_server.app import create_app
+    from study_server.folder import open_study
+
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    study = open_study(folder, serving=True)
+    study.listen_at(settings.host, settings.port)
+    app = create_app(study, load_model() if load_model else None)
+
+    def buffered(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        """Granian sends a list in one step, and anything else through a slower stream."""
+        body = app(environ, start_response)
+        if environ["PATH_INFO"].startswith("/dashboard"):  # some of these stream their progress
+            return body
+        try:
+            return list(body)
+        finally:
+            getattr(body, "close", lambda: None)()
+
+    return buffered
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed `mien serve` would keep its port and its old settings."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""Rehearse a copy of a study with simulated raters."""

@@ -1,0 +1,110 @@
+"""What simulated raters think. These are stated models, and not evidence about people."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+from mien_io.errors import MienError, match_traits, some_of
+from stimuli.collection import match_names
+from study_server.study import Study
+
+FACE_SD, RATER_SD, TASTE_SD = 0.14, 0.09, 0.18
+"""Without real ratings, as shares of the scale's length. They give an ICC of about .3."""
+RETEST_RANGE = (0.55, 0.85)
+PAIR_LOGIT, PAIR_SD, CHOOSER_SD = 1.0, 0.6, 0.3
+
+Cell = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """People's ratings of one face on one trait, from 0 (the scale's low end) to 1."""
+
+    mean: float
+    sd: float
+    real: np.ndarray | None = None
+
+
+class World:
+    """The truth about each face and pair, which all raters share."""
+
+    def __init__(
+        self, random: Random, spreads: Mapping[Cell, Spread], high_chances: Mapping[str, float]
+    ):
+        self._random, self._spreads = random, dict(spreads)
+        chances = {pair: min(max(p, 0.001), 0.999) for pair, p in high_chances.items()}
+        self._logits = {pair: math.log(p / (1 - p)) for pair, p in chances.items()}
+
+    def spread(self, cell: Cell) -> Spread:
+        if cell not in self._spreads:
+            self._spreads[cell] = Spread(self._random.gauss(0.5, FACE_SD), TASTE_SD)
+        return self._spreads[cell]
+
+    def logit(self, pair: str) -> float:
+        return self._logits.setdefault(pair, self._random.gauss(PAIR_LOGIT, PAIR_SD))
+
+
+class Mind:
+    """One honest rater. Ratings run from 0 to 1."""
+
+    def __init__(self, world: World, random: Random):
+        self.world, self.random = world, random
+        self.offset = random.gauss(0, RATER_SD)
+        self.retest = random.uniform(*RETEST_RANGE)
+        self.sharpness = random.gauss(0, CHOOSER_SD)
+        self.opinions: dict[Cell, float] = {}
+
+    def own(self, cell: Cell) -> float:
+        """The first look is the opinion. A later one keeps part of it, and the same spread."""
+        spread = self.world.spread(cell)
+        centre = spread.mean + (self.offset if spread.real is None else 0)
+        if cell in self.opinions:
+            noise = self.random.gauss(0, spread.sd * math.sqrt(1 - self.retest**2))
+            return centre + self.retest * (self.opinions[cell] - centre) + noise
+        if spread.real is None:
+            self.opinions[cell] = self.random.gauss(centre, spread.sd)
+        else:
+            self.opinions[cell] = float(spread.real[self.random.randrange(len(spread.real))])
+        return self.opinions[cell]
+
+    def others(self, cell: Cell) -> float:
+        spread = self.world.spread(cell)
+        return self.random.gauss((spread.mean + self.opinions[cell]) / 2, spread.sd / 2)
+
+    def prefers_high(self, pair: str) -> bool:
+        return self.random.random() < 1 / (1 + math.exp(-self.world.logit(pair) - self.sharpness))
+
+
+def real_spreads(
+    study: Study, ratings: pd.DataFrame, scale: tuple[float, float] | None, origin: object
+) -> dict[Cell, Spread]:
+    """From a table of stimulus, trait and rating that covers the study's faces and traits."""
+    traits = match_traits(study.config.traits, list(map(str, ratings["trait"].unique())), origin)
+    ratings = ratings[ratings["trait"].isin(traits)].dropna(subset="rating")
+    low, high = scale or (ratings["rating"].min(), ratings["rating"].max())
+    for value in ratings["rating"][~ratings["rating"].between(low, high)][:1]:
+        raise MienError(
+            f"{origin}: the rating {value:g} is outside the scale, {low:g} to {high:g}. "
+            "Correct it, or give the right --from-scale."
+        )
+    if not low < high:
+        raise MienError(f"{origin}: all ratings are the same. Give its scale with --from-scale.")
+    shares = ((ratings["rating"] - low) / (high - low)).to_numpy(float)
+    groups = ratings.groupby(["trait", "stimulus"], observed=True).indices
+    rows = {(str(trait), str(name)): found for (trait, name), found in groups.items()}
+    names = match_names(dict.fromkeys(name for _, name in rows), study.manifest.items)
+    spreads = {}
+    for trait, spelling in zip(study.config.traits, traits, strict=True):
+        if missing := [s for s in study.manifest.items if (spelling, names.get(s)) not in rows]:
+            raise MienError(
+                f"{origin} has no '{trait}' rating of {len(missing)} of the study's faces "
+                f"({some_of(missing)}). Name a table that covers them, or leave out --from."
+            )
+        for stimulus in study.manifest.items:
+            real = shares[rows[spelling, names[stimulus]]]
+            spreads[trait, stimulus] = Spread(float(real.mean()), float(real.std()), real)
+    return spreads

@@ -1,0 +1,84 @@
+"""One simulated rater's visit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row
+
+from study_server.schema import raters, trials
+from study_server.simulation.client import RaterClient
+from study_server.simulation.opinions import Mind
+from study_server.study import Study
+
+CARELESS_MS = 300
+READING_SECONDS = 90
+
+
+@dataclass
+class SimulatedRater:
+    study: Study
+    client: RaterClient
+    mind: Mind
+    is_careless: bool
+    drops_out: bool
+
+    def visit(self) -> Iterator[float]:
+        """Work through the study after consent, yielding the seconds that each step takes.
+
+        Answers are sent a block at a time, as a browser sends those that it has queued.
+        """
+        plan, random = self._what_is_shown(), self.mind.random
+        leaves_at = random.randrange(len(plan)) if self.drops_out else len(plan)
+        habit = random.choice([None, random.random()]) if self.is_careless else None
+        yield READING_SECONDS
+        while (step := self.client.advance())["stage"] == "task":
+            for block in step["blocks"]:
+                self.client.picture(block["trials"][0]["pictures"][0])
+                shown = [plan[t["position"]] for t in block["trials"] if t["position"] < leaves_at]
+                answers = [self._answer(trial, habit) for trial in shown]
+                for start in range(0, len(answers), 200):
+                    part = answers[start : start + 200]
+                    yield sum(answer["rt_ms"] for answer in part) / 1000
+                    self.client.answer(part)
+                if len(shown) < len(block["trials"]):
+                    return
+        if step["stage"] == "questions":
+            self.client.advance(self._replies())
+        self.client.end_page()
+
+    def _what_is_shown(self) -> list[Row]:
+        """The interface hides who is in a picture, so the database stands in for eyesight."""
+        query = trials.select().join(raters).where(raters.c.token == self.client.token)
+        with self.study.database.reading() as connection:
+            return list(connection.execute(query.order_by(trials.c.position)))
+
+    def _answer(self, trial: Row, habit: float | None) -> dict[str, Any]:
+        random, scale = self.mind.random, self.study.config.scale
+        is_screening = trial.phase == "screening"
+        low, high = (scale.low, scale.high) if is_screening else self.study.answer_range
+        if self.is_careless:  # one answer throughout, or any answer at all
+            value = (
+                random.randint(low, high) if habit is None else round(low + habit * (high - low))
+            )
+        elif trial.question == "check":
+            value = trial.expected
+        elif trial.question == "choice":
+            value = trial.expected if self.mind.prefers_high(trial.item) else 1 - trial.expected
+        else:
+            look = self.mind.own if trial.question == "own" else self.mind.others
+            share = look((trial.trait, trial.item))
+            value = min(max(round(low + share * (high - low)), low), high)
+        usual_ms = (
+            CARELESS_MS if self.is_careless else 1000 * self.study.config.pay.seconds_per_answer
+        )
+        rt_ms = round(usual_ms * random.lognormvariate(-0.08, 0.4))
+        return {"position": trial.position, "value": value, "rt_ms": rt_ms}
+
+    def _replies(self) -> dict[str, str]:
+        random, replies = self.mind.random, {}
+        for question in self.study.config.questions:
+            number = str(random.randint(18, 70))
+            options = question.options or [number if question.kind == "number" else "simulated"]
+            replies[question.name] = random.choice(options)
+        return replies

@@ -1,0 +1,171 @@
+"""Copy a study, serve the copy on loopback, and send simulated raters through it."""
+
+import heapq
+import shutil
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import pandas as pd
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from mien_io.errors import MienError
+from mien_io.outputs import new_folder
+from mien_io.progress import Progress, silent
+from mien_io.records import write_record
+from study_server.app import create_app
+from study_server.config import Recruitment, Server
+from study_server.config_file import CONFIG_NAME, write_config
+from study_server.estimate import estimate
+from study_server.folder import open_study, start_study
+from study_server.life_cycle import expire_leases, find
+from study_server.manifest import MANIFEST_NAME
+from study_server.overview import Overview, overview
+from study_server.simulation.client import RaterClient, TurnedAway
+from study_server.simulation.opinions import Mind, World, real_spreads
+from study_server.simulation.rater import SimulatedRater
+from study_server.study import FACES_NAME, PAIRS_NAME, Study
+
+SECONDS_BETWEEN_ARRIVALS = 60
+MOST_FAILURES_IN_A_ROW = 300
+START = 946_684_800.0
+"""Simulated time begins in 2000, so that nobody takes its dates for real ones."""
+
+
+@dataclass(frozen=True)
+class Crowd:
+    world: World
+    random: Random
+    careless: float
+    dropout: float
+    size: int | None
+
+
+def simulate(
+    folder: Path,
+    out: Path,
+    raters: int | None = None,
+    ratings: pd.DataFrame | None = None,
+    ratings_scale: tuple[float, float] | None = None,
+    high_chances: Mapping[str, float] | None = None,
+    careless: float = 0.1,
+    dropout: float = 0.1,
+    seed: int = 0,
+    overwrite: bool = False,
+    ratings_file: Path | None = None,
+    progress: Progress = silent,
+) -> Overview:
+    """Rehearse on a copy in `out`, until `raters` have consented or the copy is full.
+
+    Opinions are drawn from `ratings` (stimulus, trait, rating) where given. In a validation study,
+    `high_chances` may set, by pair id, how often the high edit is chosen.
+    """
+    if folder.resolve().is_relative_to(out.resolve()):
+        raise MienError(f"{out} is or holds the study itself. Choose a new name for the copy.")
+    with open_study(folder) as original, new_folder(out, "rehearsal", overwrite) as draft:
+        if ratings is not None and original.is_validation:
+            raise MienError(f"{folder} is a validation study, which cannot draw on ratings.")
+        origin = ratings_file or "The ratings table"
+        spreads = {} if ratings is None else real_spreads(original, ratings, ratings_scale, origin)
+        _copy_design(original, draft)
+        settings = {"raters": raters, "careless": careless, "dropout": dropout}
+        inputs = {"ratings": ratings_file}
+        write_record(
+            draft, "rehearsal", settings=settings, seed=seed, inputs=inputs, simulated=True
+        )
+        start_study(draft)
+        with open_study(draft, serving=True) as study, _serving(study) as port:
+            random = study.random = Random(seed)
+            world = World(Random(random.random()), spreads, high_chances or {})
+            crowd = Crowd(world, Random(random.random()), careless, dropout, raters)
+            _run(study, port, crowd, progress)
+            return overview(study)
+
+
+def _copy_design(original: Study, draft: Path) -> None:
+    """The stimuli and the design. No rater, secret, recruiter or database address comes along."""
+    for name in ("images", "screening"):
+        if (original.folder / name).is_dir():
+            shutil.copytree(original.folder / name, draft / name)
+    for name in (MANIFEST_NAME, PAIRS_NAME if original.is_validation else FACES_NAME):
+        shutil.copyfile(original.folder / name, draft / name)
+    config = original.config.model_copy(update={"recruitment": Recruitment(), "server": Server()})
+    write_config(config, draft / CONFIG_NAME)
+
+
+class _QuietHandler(WSGIRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log(self, *arguments: Any) -> None:
+        pass
+
+
+@contextmanager
+def _serving(study: Study) -> Iterator[int]:
+    """In this process, so that the server and the raters can share a simulated clock."""
+    server = make_server("127.0.0.1", 0, create_app(study), request_handler=_QuietHandler)
+    thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
+    thread.start()
+    try:
+        yield server.port
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+def _run(study: Study, port: int, crowd: Crowd, progress: Progress) -> None:
+    """Raters overlap in time as real ones do, but their requests go one by one, repeatably."""
+    now, arrived, failures, done = START, 0, 0, 0
+    study.clock = lambda: now
+    lease, expected = 60 * study.config.blocks.lease_minutes, crowd.size or estimate(study).raters
+    working: list[tuple[float, int, Iterator[float], SimulatedRater]] = []
+    next_arrival, is_recruiting = now, True
+    while working or is_recruiting:
+        if working and (not is_recruiting or working[0][0] <= next_arrival):
+            now, number, visit, rater = heapq.heappop(working)
+            if (seconds := next(visit, None)) is not None:
+                heapq.heappush(working, (now + seconds, number, visit, rater))
+                continue
+            has_counted = _has_counted(study, rater)
+            failures, done = 0 if has_counted else failures + 1, done + has_counted
+            progress("Simulating raters", min(arrived if crowd.size else done, expected), expected)
+            continue
+        now = next_arrival
+        next_arrival += SECONDS_BETWEEN_ARRIVALS
+        if newcomer := _admit(study, port, crowd):
+            arrived += 1
+            heapq.heappush(working, (now, arrived, newcomer.visit(), newcomer))
+            is_recruiting = arrived != crowd.size
+        elif not working:  # full, though dropouts may still hold leases
+            is_recruiting, next_arrival = not overview(study).is_done, now + lease + 1
+        if failures > MOST_FAILURES_IN_A_ROW and crowd.size is None:
+            raise MienError(
+                f"None of the last {failures} simulated raters finished, so the study would "
+                "never fill. Lower --careless or --dropout, ease the screening, or give --raters."
+            )
+    now += lease + 1
+    expire_leases(study)
+    progress("Simulating raters", expected, expected)
+
+
+def _admit(study: Study, port: int, crowd: Crowd) -> SimulatedRater | None:
+    client = RaterClient(port)
+    try:
+        client.consent()
+    except TurnedAway as refusal:
+        if refusal.reason == "full":
+            return None
+        raise
+    random = Random(crowd.random.random())
+    is_careless, drops_out = random.random() < crowd.careless, random.random() < crowd.dropout
+    return SimulatedRater(study, client, Mind(crowd.world, random), is_careless, drops_out)
+
+
+def _has_counted(study: Study, rater: SimulatedRater) -> bool:
+    with study.database.reading() as connection:
+        found = find(connection, token=rater.client.token)
+    return bool(found and found.counts)

@@ -1,0 +1,51 @@
+// Requests that are repeated until the server gives a real answer.
+const FIRST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 5000;
+const TIMEOUT_MS = 30000;
+
+export class Refusal extends Error {
+  constructor(status, reply) {
+    super(reply?.message ?? "");
+    this.status = status;
+    this.reason = reply?.error ?? "problem";
+  }
+}
+
+// Call `attempt` until it succeeds or is refused. `onFailure` hears of each failed try.
+export async function persist(attempt, onFailure = () => {}) {
+  for (let wait = FIRST_WAIT_MS; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      onFailure();
+      await new Promise((resolve) => setTimeout(resolve, wait * (0.5 + Math.random())));
+    }
+  }
+}
+
+// Only mien's own refusals are final. Anything else may come from a proxy or a Wi-Fi sign-in page.
+export async function request(url, options = {}) {
+  const signal = AbortSignal.timeout?.(TIMEOUT_MS);
+  const reply = await fetch(url, { ...options, signal, redirect: "error" });
+  if (reply.ok) return reply;
+  if (reply.status >= 500 || reply.status === 429) throw new Error(`HTTP ${reply.status}`);
+  throw new Refusal(reply.status, await reply.json());
+}
+
+export function post(url, body, onFailure) {
+  const headers = { "Content-Type": "application/json" };
+  return persist(async () => {
+    const reply = await request(url, { method: "POST", headers, body: JSON.stringify(body) });
+    return reply.status === 204 ? null : reply.json();
+  }, onFailure);
+}
+
+export function showProblem(error) {
+  for (const part of document.querySelector("main").children) part.hidden = true;
+  const box = document.querySelector("#problem");
+  const isExplained = error instanceof Refusal && error.reason !== "problem";
+  const code = `E${error.status ?? "1"}`;
+  box.textContent = isExplained ? error.message : `${document.body.dataset.problem} ${code}`;
+  box.hidden = false;
+}

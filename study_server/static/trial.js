@@ -1,0 +1,73 @@
+// Show one trial and time its answer from the frame in which it is painted.
+import { scaleControl, sidesControl } from "./controls.js";
+
+const FEEDBACK_MS = 120;
+const $ = (selector) => document.querySelector(selector);
+const exposureMs = Number($("#session").dataset.exposure);
+const layouts = {
+  rating: { control: scaleControl(), stage: $("#face"), frames: [$("#face")] },
+  choice: { control: sidesControl(), stage: $(".pair"), frames: document.querySelectorAll(".side") },
+};
+const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+
+export const screenOf = (block) => (block.pairs ? "choice" : "rating");
+export const valuesOf = (block) => layouts[screenOf(block)].control.values;
+
+// `pictures` are decoded already. `interrupted` resolves if a preview skips ahead.
+export async function runTrial(block, trial, pictures, interrupted) {
+  const name = screenOf(block);
+  const { control, stage, frames } = layouts[name];
+  const screen = $(`[data-screen="${name}"]`);
+  const isOthers = trial.kind === "others";
+
+  await nextFrame();
+  control.reset();
+  frames.forEach((frame, side) => frame.replaceChildren(...pictures.slice(side, side + 1)));
+  stage.classList.toggle("concealed", isOthers && exposureMs > 0); // one exposure for each face
+  screen.classList.toggle("others", isOthers);
+  $("#own-label").hidden = !(trial.kind === "own" && block.asksOthers);
+  $("#others-label").hidden = !isOthers;
+  $(`#${name}-question`).textContent = trial.text ?? block[isOthers ? "others_question" : "question"];
+  screen.classList.remove("pending");
+  const paintedAt = await nextFrame(); // the frame that holds the changes has now been drawn
+
+  const listening = new AbortController();
+  let lostFocus = !document.hasFocus();
+  addEventListener("blur", () => (lostFocus = true), { signal: listening.signal });
+  const exposure = exposureMs > 0 && !isOthers ? conceal(stage, paintedAt) : null;
+  screen.dataset.position = trial.position;
+  const given = await Promise.race([
+    interrupted,
+    new Promise((resolve) => {
+      const answer = (value, event) => {
+        if (event.timeStamp < paintedAt) return;
+        listening.abort();
+        resolve({ value, rt_ms: Math.round(event.timeStamp - paintedAt) });
+      };
+      control.listen(answer, listening.signal);
+    }),
+  ]);
+  listening.abort();
+  delete screen.dataset.position;
+  exposure?.stop();
+  return given && { position: trial.position, lost_focus: lostFocus, ...given };
+}
+
+// Long enough to see the choice marked, and to keep a double click from answering twice.
+export const pauseAfterAnswer = () => new Promise((resolve) => setTimeout(resolve, FEEDBACK_MS));
+
+// Counted in frames: a timer could end the exposure a frame late.
+function conceal(stage, paintedAt) {
+  let last = paintedAt;
+  let frame = requestAnimationFrame(function tick(now) {
+    if (now + 1.5 * (now - last) < paintedAt + exposureMs) frame = requestAnimationFrame(tick);
+    else stage.classList.add("concealed");
+    last = now;
+  });
+  return {
+    stop() {
+      cancelAnimationFrame(frame);
+      stage.classList.add("concealed");
+    },
+  };
+}

@@ -1,0 +1,77 @@
+"""An open study: its folder, settings, stimuli, secret and database."""
+
+import hmac
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from typing import Self
+
+from sqlalchemy import Connection
+
+from study_server.config import Config
+from study_server.database import Database, next_id
+from study_server.manifest import Manifest
+from study_server.schema import events
+
+SECRET_NAME = "secret.key"
+DATABASE_NAME = "study.sqlite"
+BACKUPS_NAME = "backups"
+FACES_NAME = "faces.csv"
+PAIRS_NAME = "pairs.csv"
+
+
+@dataclass
+class Study:
+    folder: Path
+    config: Config
+    manifest: Manifest
+    simulated: bool
+    secret: bytes = field(repr=False)
+    database: Database
+    clock: Callable[[], float] = time.time
+    random: Random = field(default_factory=Random)
+
+    @property
+    def is_validation(self) -> bool:
+        return self.manifest.kind == "validation"
+
+    @property
+    def answer_range(self) -> tuple[int, int]:
+        """Of the main task. A choice is 0 for left and 1 for right."""
+        return (0, 1) if self.is_validation else (self.config.scale.low, self.config.scale.high)
+
+    @property
+    def screening_trials(self) -> int:
+        pool, rules = self.manifest.screening_items or self.manifest.items, self.config.screening
+        return 2 * min(rules.faces, len(pool)) if rules.enabled else 0
+
+    @cached_property
+    def items_by_trait(self) -> dict[str, list[str]]:
+        items = self.manifest.items
+        return {
+            trait: [name for name, item in items.items() if item.trait in (None, trait)]
+            for trait in self.config.traits
+        }
+
+    def listen_at(self, host: str | None = None, port: int | None = None) -> None:
+        """Put the command line's host or port in place of study.toml's."""
+        server = self.config.server
+        given = {"host": host or server.host, "port": port or server.port}
+        self.config = self.config.model_copy(update={"server": server.model_copy(update=given)})
+
+    def key(self, purpose: str) -> str:
+        """A secret for one purpose, which tells nothing about the others."""
+        return hmac.new(self.secret, purpose.encode(), "sha256").hexdigest()
+
+    def log(self, connection: Connection, event: str) -> None:
+        row = {"id": next_id(connection, events), "at": self.clock(), "event": event}
+        connection.execute(events.insert(), row)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.database.close()

@@ -1,0 +1,122 @@
+"""Every word that raters see. Each is a key of study.toml's [text] table."""
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+SAMPLE_CONSENT = """\
+In this study you will look at photos of faces and give your first impression of each.
+
+Taking part is voluntary, and you may stop at any time. We store your answers and how long they \
+take, but not your name or your IP address. You can withdraw and have your answers erased with \
+the link at the foot of each page.
+
+By going on, you confirm that you are 18 or older and that you agree to take part."""
+
+PAIR_INSTRUCTIONS = """\
+You will see two pictures of one person side by side, and choose between them. The differences \
+can be small. Go with your first impression, even if it feels like a guess.
+
+You can answer with the mouse, by touch or with the keyboard."""
+
+MEASURED = ("question", "others_question", "choice_question", "trait_words", "trait_questions")
+"""Keys whose wording decides what an answer means."""
+
+
+class Wording(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=50_000)
+
+    language: str = Field("en", description="Language code, for screen readers and hyphenation.")
+    right_to_left: bool = False
+    contact: str = Field("", description="Shown at the foot of each page, e.g. an email address.")
+    consent: str = Field(
+        SAMPLE_CONSENT, description="Replace with your approved text. Blank lines part paragraphs."
+    )
+    instructions: str = (
+        "You will see a series of faces. Go with your first impression: there are no right or "
+        "wrong answers, and some faces may appear more than once.\n\n"
+        "You can answer with the mouse, by touch or with the keyboard."
+    )
+    debrief: str = (
+        "This study measures how far people agree in their first impressions of faces. Such "
+        "impressions are not evidence of what a person is really like."
+    )
+    question: str = Field(
+        "How {trait} does this person look?", description="{trait} stands for the trait's word."
+    )
+    others_question: str = "How {trait} would other people say this person looks?"
+    choice_question: str = "Which face looks more {trait}?"
+    trait_words: dict[str, str] = Field(
+        {}, description='Words shown in place of trait names: { kind = "freundlich" }'
+    )
+    trait_questions: dict[str, str] = Field(
+        {}, description='A whole question for one trait: { age = "How old is this person?" }'
+    )
+    own_label: str = "Your impression"
+    others_label: str = "What others would say"
+    check: str = "To show that you are paying attention, please choose {answer}."
+    left: str = "the left picture"
+    right: str = "the right picture"
+    face: str = "A face"
+    rating_keys: str = "Keyboard: press a number."
+    arrow_keys: str = "Keyboard: arrow keys, then Enter."
+    choice_keys: str = "Keyboard: left or right arrow."
+    agree: str = "I agree to take part"
+    decline: str = "I do not agree"
+    resume: str = "Continue where you left off"
+    length: str = "About {minutes} min"
+    instructions_title: str = "How it works"
+    block_title: str = "Part {number} of {total}"
+    block_intro: str = "In this part, the question is:"
+    others_intro: str = "After each face, you will also be asked what other people would say."
+    rest: str = "Take a short break if you like."
+    next: str = "Continue"
+    progress: str = "Progress"
+    questions_title: str = "About you"
+    questions_intro: str = "These questions are optional."
+    no_answer: str = "Prefer not to say"
+    thanks: str = "Thank you"
+    screened_out: str = (
+        "This study needs no more answers from you. You will be paid for the part that you did."
+    )
+    code: str = "Your completion code"
+    back_to_recruiter: str = "Finish and return"
+    credit: str = "Your credit will be granted automatically."
+    declined: str = "Thank you for your time. Nothing has been stored."
+    full: str = "This study has no places at the moment. Thank you for your interest."
+    paused: str = "This study is paused. Please try again later."
+    closed: str = "This study has ended. Thank you for your interest."
+    kept_out: str = "You took part in a related study, so you cannot take part in this one."
+    bad_link: str = "This link is incomplete. Please open the study from your invitation again."
+    accept_first: str = "Accept this task to begin."
+    started_elsewhere: str = (
+        "This study has already been started with your link. Please go on in the browser that "
+        "you started in, or ask the researcher for a link."
+    )
+    loading: str = "Loading…"
+    unsaved: str = "Your latest answers are not saved yet. Keep this page open: we keep trying."
+    problem: str = "Something went wrong. Please reload the page. If it persists, quote this code:"
+    needs_script: str = "This study needs JavaScript."
+    withdraw: str = "Withdraw from the study"
+    withdraw_warning: str = (
+        "Your answers will be erased for good. If you have a completion code, use it first."
+    )
+    withdraw_confirm: str = "Erase my answers"
+    withdraw_cancel: str = "Go back"
+    withdrawn: str = "You have withdrawn, and your answers have been erased."
+
+    @field_validator("check")
+    @classmethod
+    def _names_the_answer(cls, text: str) -> str:
+        if "{answer}" not in text:
+            raise ValueError("must contain {answer}")
+        return text
+
+    def ask(self, question: str, trait: str) -> str:
+        """The wording of the 'own', 'others' or 'choice' question for one trait."""
+        if question != "others" and trait in self.trait_questions:
+            return self.trait_questions[trait]
+        templates = {
+            "own": self.question,
+            "others": self.others_question,
+            "choice": self.choice_question,
+        }
+        return templates[question].replace("{trait}", self.trait_words.get(trait, trait))
