@@ -46,6 +46,6 @@ def correlation(x: np.ndarray, y: np.ndarray) -> Estimate:
 
 
 def spearman_brown(single: float, k: float) -> float:
-    """The reliability of a mean of k ratings. It has no lower limit as agreement turns negative."""
+    """The reliability of a mean of k ratings. Undefined where agreement is as low as can be."""
     spread = 1 + (k - 1) * single
-    return -math.inf if spread <= 1e-12 else k * single / spread
+    return math.nan if spread <= 1e-12 else k * single / spread

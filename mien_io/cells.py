@@ -8,6 +8,7 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -115,10 +116,8 @@ def _row_widths(text: str, separator: str) -> Counter[int]:
     lines = (line[0] for line in re.finditer(r".*\n|.+", text))
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths: Counter[int] = Counter()
-    try:
+    with suppress(csv.Error):  # With the wrong separator a long line is one overlong cell.
         widths.update(len(row) for row in islice(filter(any, rows), SAMPLE_ROWS))
-    except csv.Error:
-        pass  # With the wrong separator a long line is one overlong cell.
     return widths
 
 

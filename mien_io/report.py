@@ -84,6 +84,11 @@ class Page:
         """A row of headline figures, as {label: value}."""
         self._add("facts", facts={label: _cell(value, 2) for label, value in facts.items()})
 
+    def save(self, name: str, table: pd.DataFrame) -> None:
+        """Write `name`.csv beside the page, without showing it."""
+        if self.folder:
+            write_table(table, self.folder / f"{name}.csv")
+
     def table(
         self,
         table: pd.DataFrame,
@@ -94,8 +99,8 @@ class Page:
         folded: bool = False,
     ) -> None:
         """Show a table's first rows, and save all of it as `name`.csv."""
-        if name and self.folder:
-            write_table(table, self.folder / f"{name}.csv")
+        if name:
+            self.save(name, table)
         shown = table.head(MOST_ROWS_SHOWN).itertuples(index=False)
         self._add(
             "table",

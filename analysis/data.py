@@ -1,0 +1,98 @@
+"""What a report is made from, and which of its answers count."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from mien_io.errors import MienError
+
+DEFAULTS = {"trait": "rating", "question": "own", "phase": "rating", "repeat": 0, "included": True}
+
+
+@dataclass(frozen=True)
+class ReportData:
+    """Either `ratings` or `choices`, with the columns of a study's export.
+
+    Ratings need only stimulus and rating; choices need rater, pair, trait and chose_high.
+    """
+
+    title: str = "Ratings"
+    ratings: pd.DataFrame | None = None
+    choices: pd.DataFrame | None = None
+    raters: pd.DataFrame | None = None
+    """rater; optionally status, exclusion_reason, flags and demographic_* columns."""
+    faces: pd.DataFrame | None = None
+    """stimulus; optionally file and any group columns."""
+    pairs: pd.DataFrame | None = None
+    """pair; optionally strength."""
+    scale: tuple[float, float] | None = None
+    simulated: bool = False
+    notes: list[str] = field(default_factory=list)
+    """How the table was read."""
+    unused_columns: list[str] = field(default_factory=list)
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """Every rating or choice, in one fixed order, with defaults for the absent columns."""
+        given = self.ratings if self.choices is None else self.choices
+        value = "rating" if self.choices is None else "chose_high"
+        if given is None or not given[value].notna().any():
+            raise MienError(f"{self.title} has no answers yet, so there is nothing to report.")
+        table = given[given[value].notna()]
+        table = table.assign(**{name: cell for name, cell in DEFAULTS.items() if name not in table})
+        ids = [name for name in ("trait", "stimulus", "pair", "rater") if name in table]
+        table = table.assign(**{name: _in_natural_order(table[name]) for name in ids})
+        kinds = {value: float, "included": bool, "question": "category", "phase": "category"}
+        return table.astype(kinds).sort_values([*ids, "repeat"], kind="stable")
+
+    def select(
+        self, question: str = "own", phase: str = "rating", everyone: bool = False
+    ) -> pd.DataFrame:
+        """Answers to one question in one phase, with each rater's repeats numbered from 0."""
+        table = self.answers
+        chosen = (table["question"] == question) & (table["phase"] == phase)
+        table = table[chosen & (table["included"] | everyone)]
+        if "rater" in table and "stimulus" in table:
+            cells = table.groupby(["trait", "stimulus", "rater"], observed=True, sort=False)
+            table = table.assign(repeat=cells.cumcount())
+        return table
+
+    @cached_property
+    def counted(self) -> pd.DataFrame:
+        """Included raters' own answers in the rating phase: all that the results rest on."""
+        table = self.select()
+        if table.empty:
+            raise MienError(
+                f"{self.title} has no answers that count yet. "
+                "Only those of included raters who finished count, and screening answers never do."
+            )
+        return table
+
+
+def by_trait(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for trait, rows in table.groupby("trait", observed=True, sort=False):
+        yield str(trait), rows
+
+
+def first_looks(ratings: pd.DataFrame) -> pd.DataFrame:
+    return ratings[ratings["repeat"] == 0] if "repeat" in ratings else ratings
+
+
+def one_for_each_rater(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Average each rater's repeats. Without a rater column, every row stays."""
+    if "rater" not in ratings:
+        return ratings
+    keys = [name for name in ("trait", "stimulus", "rater") if name in ratings]
+    return ratings.groupby(keys, observed=True, sort=False, as_index=False)["rating"].mean()
+
+
+def _in_natural_order(names: pd.Series) -> pd.Categorical:
+    """Sorts face2 before face10."""
+    codes, found = pd.factorize(names)
+    texts = [str(name) for name in found]
+    padded = {text: re.sub(r"\d+", lambda run: run[0].zfill(20), text.casefold()) for text in texts}
+    order = sorted(texts, key=lambda text: (padded[text], text))
+    return pd.Categorical.from_codes(codes, texts).reorder_categories(order)

@@ -1,0 +1,74 @@
+"""Mean ratings by groups of faces and by groups of raters."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.clustered import clustered_contrast, holm
+from analysis.data import by_trait, one_for_each_rater
+from analysis.estimate import correlation
+
+FEWEST = {"stimulus": 3, "rater": 5}
+"""Smaller groups are left out: their intervals mean little, and a rater could be recognised."""
+MOST_GROUPS = 12
+UNKNOWN = frozenset({"", "na", "n/a", "nan", "none", "consent_revoked", "data_expired"})
+
+
+def as_groups(values: pd.Series) -> pd.Series:
+    """A column as group names: letter case is ignored, and a number is split at its median."""
+    texts = values.dropna().astype(str).str.strip()
+    texts = texts[~texts.str.casefold().isin(UNKNOWN)]
+    amounts = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").dropna()
+    if amounts.nunique() > 6 and len(amounts) > 0.9 * len(texts):
+        middle = amounts.median()
+        return (amounts > middle).map({False: f"up to {middle:g}", True: f"over {middle:g}"})
+    return texts.groupby(texts.str.casefold()).transform("first")
+
+
+def compare_groups(ratings: pd.DataFrame, groups: pd.Series, unit: str) -> pd.DataFrame:
+    """Each group's mean on each trait, and its difference from the largest group.
+
+    `groups` is indexed by `unit`, which is "stimulus" or "rater". Intervals treat both faces and
+    raters as samples. `p_holm` is corrected over the whole table. For groups of raters, `r` is the
+    correlation of their face means with the largest group's. Empty if there is nothing to compare.
+    """
+    other = "rater" if unit == "stimulus" else "stimulus"
+    ratings = one_for_each_rater(ratings)
+    groups = groups[groups.index.isin(ratings[unit].unique())]
+    sizes = groups.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    names = list(sizes.index[sizes >= FEWEST[unit]])
+    if not 2 <= len(names) <= MOST_GROUPS:
+        return pd.DataFrame()
+    place = groups.map({name: at for at, name in enumerate(names)})
+    codes, units = pd.factorize(ratings[unit])
+    ratings = ratings.assign(group=place.reindex(units.astype(str)).to_numpy()[codes])
+    rows = []
+    for trait, rated in by_trait(ratings):
+        parts = {
+            names[int(at)]: part
+            for at, part in rated.groupby("group")
+            if part[unit].nunique() >= FEWEST[unit]
+        }
+        for name, part in parts.items():
+            mean = clustered_contrast(part["rating"], part[unit], part.get(other)).interval
+            row = {"trait": trait, "group": name, "size": part[unit].nunique()}
+            row |= dict(zip(("mean", "ci_low", "ci_high"), mean, strict=False))
+            if name != (reference := next(iter(parts))):
+                row |= {"against": reference} | _difference(part, parts[reference], unit, other)
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    return table.assign(p_holm=holm(table["p"])) if "p" in table else pd.DataFrame()
+
+
+def _difference(
+    part: pd.DataFrame, reference: pd.DataFrame, unit: str, other: str
+) -> dict[str, float]:
+    both = pd.concat([part, reference])
+    signs = np.repeat([1, -1], [len(part), len(reference)])
+    contrast = clustered_contrast(both["rating"], both[unit], both.get(other), signs)
+    names = ("difference", "difference_low", "difference_high")
+    found = dict(zip(names, contrast.interval[:3], strict=True)) | {"p": contrast.p}
+    if unit == "rater":
+        means = both.groupby(["stimulus", signs], observed=True)["rating"].mean().unstack()
+        r = correlation(*means.to_numpy().T)
+        found |= {"r": r.estimate, "r_low": r.ci_low, "r_high": r.ci_high}
+    return found

@@ -1,0 +1,140 @@
+"""What a column's name says about its role."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from mien_io.errors import MienError, some_of, suggestion
+from mien_io.tables import MISSING, NUMBER, find_column, name_key
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The user's word on how a table is laid out. What is left empty is recognised."""
+
+    rater: str | None = None
+    stimulus: str | None = None
+    """A column; in a wide table, patterns for the faces' columns, such as '{trait}_{face}'."""
+    trait: str | None = None
+    rating: Sequence[str] = ()
+    """One column, or one for each trait."""
+    repeat: str | None = None
+    columns: str | None = None
+    """What the columns of numbers are, where each row is a face: 'raters' or 'traits'."""
+    trait_name: str = "rating"
+    """For a table that holds one trait and does not name it."""
+    rater_groups: Sequence[str] = ()
+    scale: tuple[float, float] | None = None
+
+
+# For each role, its usual names in tiers: a name in an earlier tier wins over later ones.
+NAMES = {
+    "rater": (
+        "rater raterid",
+        "participant participantid subject subjectid subj subjid subjectnr worker workerid "
+        "prolificpid prolificid pid ppt pp respondent respondentid judge judgeid observer "
+        "annotator user userid participantprivateid",
+        "responseid runid sessionid",
+    ),
+    "stimulus": (
+        "stimulus stimulusid face faceid",
+        "stim stimid stimname stimulusname facename image imageid imagename imageurl img photo "
+        "photoid picture target targetid item itemid",
+        "file filename",
+    ),
+    "trait": (
+        "trait attribute",
+        "traitname dimension characteristic adjective",
+        "question measure",
+    ),
+    "rating": ("rating ratings", "score response resp value answer judgment judgement dv"),
+    "repeat": ("repeat repetition ratingtype", "block session"),
+}
+PICTURE = re.compile(r"[^\"'<>=]+?\.(?:jpe?g|png|webp|tiff?|bmp|gif|pgm|heic)\b", re.IGNORECASE)
+_DEMOGRAPHIC = re.compile(
+    r"(rater|participant|subject|respondent|demographic|demo|your)?"
+    r"(age|agegroup|ageyears|sex|gender|ethnicity|eth|race|country|nationality|education|language"
+    r"|handedness|orientation|sexuality|religion|income|politics)\d?"
+)
+_HOUSEKEEPING = re.compile(
+    "id|ip|ipaddress|email|phone|zip|zipcode|postcode|latitude|longitude|lat|lon|consent|date|time"
+    "|timestamp|year|born|birth|dob|duration|seconds|ms|rt|latency|elapsed|trial|index|order|row"
+    "|column|unnamed|block|repeat|repeated|session|progress|finished|check|attention|catch|frame"
+    "|practice|example|click|submit|code|total|sum|mean|average|sd|n|included|excluded|version"
+    "|rater|participant|subject|respondent|demographic|demo"
+)
+
+
+def named(table: pd.DataFrame, name: str, path: Path, option: str) -> str:
+    if column := find_column(table, [name]):
+        return column
+    fix = " To name a table's only trait, use --trait-name." if option == "--trait" else ""
+    raise MienError(
+        f"{path} has no column '{name}' ({option}).{suggestion(name, table.columns)} "
+        f"Its columns are: {some_of(table.columns, 20)}.{fix}"
+    )
+
+
+def recognise(table: pd.DataFrame, role: str, path: Path) -> str | None:
+    """The one column whose name suits the role. Two that differ in content are ambiguous."""
+    for tier in NAMES[role]:
+        found = [name for name in table.columns if name_key(name) in tier.split()]
+        found = [name for name in found if (table[name] != "").any()] or found
+        if len(found) > 1 and role != "repeat" and not _say_the_same(table[found], role):
+            raise MienError(
+                f"{path}: any of the columns {some_of(found)} could hold the {role}. "
+                f"Say which with --{role}, as in --{role} '{found[0]}'."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _say_the_same(columns: pd.DataFrame, role: str) -> bool:
+    if role == "rating":
+        return bool(columns.eq(columns.iloc[:, 0], axis=0).all(axis=None))
+    return bool((columns.nunique() == len(columns.drop_duplicates())).all())
+
+
+def is_demographic(name: str) -> bool:
+    return bool(_DEMOGRAPHIC.fullmatch(name_key(name)))
+
+
+def is_housekeeping(name: str) -> bool:
+    """Timing, ids, checks and totals: numbers that are not ratings."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return any(map(_HOUSEKEEPING.fullmatch, words))
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether most filled cells start with a number. One bad cell must not hide a column."""
+    counts = cells.value_counts().head(200)
+    counts = counts[[text.casefold() not in MISSING for text in counts.index]]
+    return counts[[bool(NUMBER.match(text)) for text in counts.index]].sum() > counts.sum() / 2
+
+
+def holds_pictures(cells: pd.Series) -> bool:
+    texts = [text for text in cells.head(200).unique() if text]
+    return bool(texts) and all(PICTURE.search(text[:2000]) for text in texts)
+
+
+def is_fixed_within(table: pd.DataFrame, column: str, key: str) -> bool:
+    filled = table[table[column] != ""]
+    return bool((filled.groupby(key)[column].nunique() <= 1).all())
+
+
+def yes_or_no(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
+    meanings = dict.fromkeys(("true", "1", "1.0", "yes", "y", "t", "wahr", "vrai"), True)
+    meanings |= dict.fromkeys(("false", "0", "0.0", "no", "n", "f", "falsch", "faux"), False)
+    values = table[column].map(
+        {text: meanings.get(text.casefold()) for text in table[column].unique()}
+    )
+    if values.hasnans:
+        row = values.isna().idxmax()
+        raise MienError(
+            f"{path}, row {row}, column '{column}': '{table[column][row]}' should be true or false."
+        )
+    return values.astype(bool)

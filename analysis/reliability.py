@@ -1,0 +1,160 @@
+"""Every reliability figure that a trait's design allows, and which of them fit it."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.consistency import retest, split_half
+from analysis.data import by_trait, first_looks
+from analysis.design import Design
+from analysis.estimate import Estimate, spearman_brown
+from analysis.icc import one_way
+from analysis.reml import fit_reml
+from analysis.variance import Components, why_not_crossed
+
+Kind = Literal["complete", "incomplete", "one-way"]
+FITTING: dict[Kind, tuple[str, str]] = {
+    "complete": ("ICC(A,1)", "ICC(C,k)"),
+    "incomplete": ("ICC(A,1)", "ICC(Q,k)"),
+    "one-way": ("ICC(1,1)", "ICC(1,k)"),
+}
+"""For each kind of design: the measure of one rating, and the measure of the face means."""
+SHARED_TASTE = "shared taste"
+SCREENING_RETEST = "test-retest (screening)"
+
+
+@dataclass(frozen=True)
+class Reliability:
+    trait: str
+    design: Design
+    """Of the first ratings."""
+    kind: Kind
+    measures: dict[str, Estimate]
+    components: Components | None
+    remarks: list[str]
+
+    @property
+    def single(self) -> Estimate:
+        return self.measures[FITTING[self.kind][0]]
+
+    @property
+    def average(self) -> Estimate:
+        return self.measures[FITTING[self.kind][1]]
+
+
+def reliability(ratings: pd.DataFrame) -> pd.DataFrame:
+    """A row for each trait and measure, from columns trait, stimulus, rating and, if known, rater.
+
+    A `repeat` column marks second looks (0 the first time); ICCs use first ratings only.
+    """
+    if "rater" in ratings:
+        ordered = ratings.sort_values("repeat", kind="stable") if "repeat" in ratings else ratings
+        cells = ordered.groupby(["trait", "stimulus", "rater"], observed=True)
+        ratings = ordered.assign(repeat=cells.cumcount())
+    elif "repeat" not in ratings:
+        ratings = ratings.assign(repeat=0)
+    return reliability_table([trait_reliability(*each) for each in by_trait(ratings)])
+
+
+def reliability_table(results: list[Reliability]) -> pd.DataFrame:
+    rows = [
+        {"trait": result.trait, "measure": measure, **estimate._asdict()}
+        | {
+            "fits_design": measure in FITTING[result.kind],
+            "design": result.kind,
+            "faces": len(result.design.stimuli),
+            "raters": None if result.design.raters is None else len(result.design.raters),
+            "k": result.design.k if len(result.design.face) else 0,
+        }
+        for result in results
+        for measure, estimate in result.measures.items()
+    ]
+    table = pd.DataFrame(rows)
+    return table[[*table.columns.drop("note"), "note"]]
+
+
+def trait_reliability(trait: str, ratings: pd.DataFrame) -> Reliability:
+    firsts = first_looks(ratings)
+    design = Design.of(firsts)
+    icc = one_way(design)
+    measures = {"ICC(1,1)": icc.single, "ICC(1,k)": icc.average}
+    components, kind = None, "one-way"
+    if obstacle := why_not_crossed(design):
+        forms = ("ICC(A,1)", "ICC(A,k)", "ICC(C,1)", "ICC(C,k)")
+        measures |= dict.fromkeys(forms, Estimate(note=obstacle))
+    else:
+        components = Components(fit_reml(design))
+        measures |= _crossed_forms(design, components)
+        kind = "complete" if design.is_complete else "incomplete"
+    measures |= {"split-half": split_half(design), "test-retest": retest(ratings)}
+    if components and len(firsts) < len(ratings):
+        components = Components(fit_reml(Design.of(ratings)))
+        measures[SHARED_TASTE] = components.estimate(lambda f, r, taste, e: f / (f + taste))
+    return Reliability(trait, design, kind, measures, components, _remarks(design))  # type: ignore[arg-type]
+
+
+def _crossed_forms(design: Design, components: Components) -> dict[str, Estimate]:
+    singles = {
+        "A": components.estimate(lambda face, rater, rest: face / (face + rater + rest)),
+        "C": components.estimate(lambda face, rater, rest: face / (face + rest)),
+    }
+    if design.is_complete:
+        singles |= _shrout_fleiss(design)
+    forms = {}
+    for letter, single in singles.items():
+        value, low, high = (spearman_brown(limit, design.k) for limit in single[:3])
+        forms[f"ICC({letter},1)"] = single
+        forms[f"ICC({letter},k)"] = Estimate(value, low, high, single.note)
+    if not design.is_complete:
+        leak, k = design.rater_leak, design.k
+        forms["ICC(Q,k)"] = components.estimate(lambda f, r, e: f / (f + leak * r + e / k))
+    return forms
+
+
+def _shrout_fleiss(design: Design) -> dict[str, Estimate]:
+    """The ANOVA forms that are defined: ratings without any noise have none."""
+    if len(design.face) < 5:
+        return {}
+    import pingouin
+
+    table = pd.DataFrame({"face": design.face, "rater": design.rater, "y": design.rating})
+    options = dict(pingouin.options)
+    pingouin.options.clear()  # Else it rounds the intervals to two decimals.
+    pingouin.options["round"] = None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = pingouin.intraclass_corr(table, "face", "rater", "y").set_index("Type")
+    finally:
+        pingouin.options.update(options)
+    forms = {}
+    for letter in "AC":
+        value, (low, high) = found.loc[f"ICC({letter},1)", ["ICC", "CI95"]]
+        if np.isfinite([value, low, high]).all() and -1 < low <= value <= high < 1 - 1e-9:
+            note = "Faces differ no more than chance would make them." if value <= 0 else ""
+            forms[letter] = Estimate(float(value), float(low), float(high), note)
+    return forms
+
+
+def _remarks(design: Design) -> list[str]:
+    remarks = []
+    if 0 < (single := int((design.per_face == 1).sum())) < len(design.per_face):
+        remarks.append(
+            f"Faces with a single rating: {single:,}. They have no SD, and their means are rough."
+        )
+    if design.raters is None or not len(design.face):
+        return remarks
+    ranges = pd.Series(design.rating).groupby(design.rater).agg(["min", "max"])
+    if constant := int(((ranges["min"] == ranges["max"]) & (design.per_rater >= 5)).sum()):
+        remarks.append(
+            f"Raters who gave every face the same rating: {constant:,}. They stay in the means "
+            "and the ICCs, and have little weight in the corrected scores."
+        )
+    if design.is_crossed and design.islands > 1:
+        remarks.append(
+            f"The design is disconnected: the faces fall into {design.islands} sets that share no "
+            "rater. Comparing faces across sets assumes that raters were assigned at random."
+        )
+    return remarks

@@ -1,0 +1,89 @@
+"""Who was left out and why, and what the results would be with them."""
+
+import pandas as pd
+
+from analysis.data import ReportData, by_trait, first_looks
+from analysis.estimate import correlation
+from analysis.icc import one_way_icc
+from analysis.labels import face_means
+from analysis.report.wording import count, intervals, listed
+from mien_io.report import Page
+
+NO_REASON = "marked as not included"
+
+
+def excluded_raters(data: ReportData) -> pd.DataFrame:
+    """Each rater none of whose answers count, with the reason."""
+    if "rater" not in data.answers:
+        return pd.DataFrame(columns=["rater", "reason", "answers"])
+    answers = data.answers["rater"].astype(str).value_counts().sort_index()
+    known = pd.DataFrame({"rater": answers.index}) if data.raters is None else data.raters
+    known = known.set_index(known["rater"].astype(str))
+    known = known.reindex(known.index.union(answers.index))
+    known = known[~known.index.isin(data.counted["rater"].unique())]
+    reason = pd.Series("", known.index)
+    for column in ("exclusion_reason", "status"):
+        if column in known:
+            given = known[column].astype(object).fillna("").astype(str).str.replace("_", " ")
+            reason = reason.where(reason != "", given)
+    table = {
+        "reason": reason.replace("", NO_REASON),
+        "answers": answers.reindex(known.index, fill_value=0),
+    }
+    return pd.DataFrame(table).rename_axis("rater").reset_index()
+
+
+def exclusions_sentence(excluded: pd.DataFrame) -> str:
+    if excluded.empty:
+        return ""
+    reasons = listed(f"{reason}: {n:,}" for reason, n in excluded["reason"].value_counts().items())
+    return f"The answers of {count(len(excluded), 'further rater')} were not counted ({reasons})."
+
+
+def exclusions_section(page: Page, data: ReportData, excluded: pd.DataFrame) -> bool:
+    """Returns whether there are uncounted answers to compare the results with."""
+    page.section("Exclusions")
+    uncounted = len(data.select(everyone=True)) - len(data.counted)
+    if excluded.empty and not uncounted:
+        page.text("Nobody was excluded.")
+    elif len(excluded):
+        page.save("exclusions", excluded)
+        reasons = excluded.groupby("reason")["answers"].agg(Raters="size", Answers="sum")
+        shown = reasons.sort_values("Raters", ascending=False).rename_axis("Reason").reset_index()
+        page.table(shown, "Raters whose answers do not count, and all the answers that they gave.")
+    if data.raters is not None and "flags" in data.raters:
+        counted = data.raters[data.raters["rater"].isin(data.counted["rater"].unique())]
+        if flagged := int((counted["flags"].fillna("") != "").sum()):
+            page.note(
+                f"Included raters with a quality flag: {flagged:,}. A flag excludes nobody; "
+                "review them on the study's dashboard."
+            )
+    if len(excluded) and not uncounted:
+        page.text(
+            "None of them gave an answer in the main task, so including them changes nothing."
+        )
+    return uncounted > 0
+
+
+def ratings_with_everyone(page: Page, data: ReportData) -> None:
+    rows, counted = [], dict(by_trait(data.counted))
+    for trait, everyone in by_trait(data.select(everyone=True)):
+        kept = counted.get(trait, everyone[:0])
+        means = [face_means(part).set_index("stimulus")["mean"] for part in (kept, everyone)]
+        r = correlation(*pd.concat(means, axis=1).to_numpy().T).estimate
+        for name, part in (("included", kept), ("everyone", everyone)):
+            icc = one_way_icc(first_looks(part))
+            rows.append((trait, name, len(part), *icc.single[:3], icc.average.estimate, r))
+    names = ["trait", "raters", "ratings", "icc_1_1", "ci_low", "ci_high", "icc_1_k", "r_of_means"]
+    table = pd.DataFrame(rows, columns=names)
+    page.save("with_and_without", table)
+    kept, everyone = table[::2], table[1::2]
+    shown = {
+        "Trait": kept["trait"].to_numpy(),
+        "Ratings added": everyone["ratings"].to_numpy() - kept["ratings"].to_numpy(),
+        "ICC(1,1), included": intervals(kept, names[3:6]),
+        "ICC(1,1), everyone": intervals(everyone, names[3:6]),
+        "r of face means": kept["r_of_means"].to_numpy(),
+    }
+    caption = "Results with and without the exclusions. Screening answers count in neither."
+    page.table(pd.DataFrame(shown), caption, decimals=3)

@@ -1,0 +1,106 @@
+"""The paragraphs for a paper's methods section, with the study's own numbers."""
+
+import pandas as pd
+
+from analysis.data import ReportData
+from analysis.reliability import FITTING, Reliability
+from analysis.report.exclusions import exclusions_sentence
+from analysis.report.wording import coefficient, count, listed, p_value, percent
+from mien_io.report import Page
+from mien_io.version import VERSION
+
+MODELS = {
+    "complete": "a two-way random-effects analysis of variance",
+    "incomplete": "a model with crossed random intercepts for faces and raters, fitted by REML",
+    "one-way": "a one-way random-effects analysis of variance",
+}
+
+
+def methods_section(page: Page, data: ReportData, sentences: list[str]) -> None:
+    page.section("For your methods section")
+    page.text("Click to select. Add how raters were recruited and paid, and what they were shown.")
+    opening = "SIMULATED DATA: no person gave these answers." if data.simulated else ""
+    closing = f"Analyses used mien {VERSION}."
+    page.quotation(" ".join(filter(None, [opening, *sentences, closing])))
+
+
+def _raters(data: ReportData) -> str:
+    if "rater" not in data.counted:
+        return "Simulated raters" if data.simulated else "Raters"
+    noun = "simulated rater" if data.simulated else "rater"
+    return f"In all, {count(data.counted['rater'].nunique(), noun)}"
+
+
+def rating_methods(
+    data: ReportData,
+    results: list[Reliability],
+    labels: pd.DataFrame,
+    excluded: pd.DataFrame,
+    with_prior: list[str],
+) -> list[str]:
+    counted, n = data.counted, labels["n"]
+    traits = [result.trait for result in results]
+    scale = f", on a scale from {data.scale[0]:g} to {data.scale[1]:g}" if data.scale else ""
+    named = (
+        "" if traits == ["rating"] else f" on {count(len(traits), 'trait')} ({listed(traits, 40)})"
+    )
+    each = f"{n.min():,}" if n.min() == n.max() else f"a median of {n.median():,g}"
+    spread = "" if n.min() == n.max() else f" (range {n.min():,} to {n.max():,})"
+    sentences = [
+        f"{_raters(data)} gave {count(len(counted), 'rating')} of "
+        f"{count(labels['stimulus'].nunique(), 'face')}{named}{scale}.",
+        exclusions_sentence(excluded),
+        f"Each face had {each} {'rater' if 'rater' in counted else 'rating'}{'s' * (each != '1')}"
+        f"{' for each trait on which it was rated' if len(traits) > 1 else ''}{spread}.",
+    ]
+    if (counted["repeat"] > 0).any():
+        used = "averaged within raters for" if "rater" in counted else "included in"
+        sentences.append(
+            f"Repeated ratings ({(counted['repeat'] > 0).sum():,}) were {used} the face means, "
+            "and left out of the intraclass correlations."
+        )
+    for kind, model in MODELS.items():
+        if alike := [r for r in results if r.kind == kind and r.single.exists]:
+            sentences.append(f"Intraclass correlations came from {model}.")
+            sentences.append(_span("Agreement between single raters", alike, 0))
+            sentences.append(_span("The reliability of the face means", alike, 1))
+    if with_prior:
+        sentences.append(
+            f"Corrected scores for {listed(with_prior)} used a trait predictor as a prior; "
+            "means and reliabilities did not."
+        )
+    return sentences
+
+
+def _span(subject: str, results: list[Reliability], position: int) -> str:
+    form = FITTING[results[0].kind][position]
+    values = [(r.measures[form], r.trait) for r in results if r.measures[form].exists]
+    values.sort(key=lambda each: each[0].estimate)
+    if not values:
+        return ""
+    texts = [
+        f"{coefficient(e.estimate)} (95% CI {coefficient(e.ci_low)} to {coefficient(e.ci_high)})"
+        + ("" if trait == "rating" else f" for {trait}")
+        for e, trait in values
+    ]
+    span = f"was {listed(texts)}" if len(texts) <= 3 else f"ranged from {texts[0]} to {texts[-1]}"
+    return f"{subject}, {form}, {span}."
+
+
+def validation_methods(data: ReportData, traits: pd.DataFrame, excluded: pd.DataFrame) -> list[str]:
+    counted = data.counted
+    each = counted.groupby(["trait", "pair"], observed=True).size()
+    results = [
+        f"{percent(row.accuracy)} for {row.trait} (95% CI {percent(row.ci_low)} to "
+        f"{percent(row.ci_high)}, p {'' if row.p_holm < 0.001 else '= '}{p_value(row.p_holm)})"
+        for row in traits.itertuples()
+    ]
+    corrected = f", with Holm's correction for {len(traits)} traits" if len(traits) > 1 else ""
+    return [
+        f"{_raters(data)} made {count(len(counted), 'choice')} between the low and the high edit "
+        f"of a face, for {count(len(each), 'pair')} (median {each.median():g} choices a pair).",
+        exclusions_sentence(excluded),
+        "Confidence intervals were Wilson intervals with standard errors clustered by rater and "
+        f"by pair, and accuracy was tested against 50%, two-sided{corrected}.",
+        f"The share of choices of the high edit was {listed(results, 40)}.",
+    ]

@@ -1,0 +1,117 @@
+"""The report of a rating study, from top to bottom."""
+
+import pandas as pd
+
+from analysis.consistency import retest
+from analysis.data import ReportData, by_trait
+from analysis.importing.tidying import check_scale
+from analysis.labels import make_labels
+from analysis.planning import plan_ratings
+from analysis.reliability import SCREENING_RETEST, Reliability, reliability_table, trait_reliability
+from analysis.report import agreement, exclusions, faces, methods
+from analysis.report.comparisons import groups_section
+from analysis.report.wording import coefficient, listed, with_interval
+from mien_io.progress import Progress, tracked
+from mien_io.report import Page
+
+USABLE = 0.7
+
+
+def rating_report(
+    page: Page,
+    data: ReportData,
+    target: float,
+    prior: pd.DataFrame | None,
+    averages: bool,
+    progress: Progress,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Fill the page. Returns the headline table, and what the user should be warned of."""
+    if data.scale:
+        check_scale(data.answers, data.scale, data.title)
+    counted = data.counted
+    traits = tracked(list(by_trait(counted)), "Measuring agreement", progress)
+    results = [trait_reliability(trait, rows) for trait, rows in traits]
+    screened = dict(by_trait(data.select(phase="screening", everyone=True)))
+    for result in results:
+        if result.trait in screened:
+            result.measures[SCREENING_RETEST] = retest(screened[result.trait])
+    table = reliability_table(results)
+    labels, habits = make_labels(
+        counted, "simulated" if data.simulated else "human", prior, progress
+    )
+    plan, excluded = plan_ratings(table, target), exclusions.excluded_raters(data)
+    with_prior = [] if prior is None else list(prior.columns)
+    page.save("labels", labels)
+    page.save("reliability", table)
+    if habits is not None:
+        page.save("rater_habits", habits)
+
+    progress("Writing the report", 0, 3)
+    warnings = _summary(page, data, results, labels)
+    agreement.agreement_section(page, results, table)
+    agreement.variance_section(page, results)
+    faces.scores_section(page, labels, habits is not None, data.scale, with_prior)
+    progress("Writing the report", 1, 3)
+    if averages and data.faces is not None and "file" in data.faces:
+        warnings += faces.averages_section(page, labels, data.faces, progress)
+    agreement.planning_section(page, plan)
+    faces.structure_section(page, labels)
+    progress("Writing the report", 2, 3)
+    faces.others_section(page, counted, data.select(question="others"))
+    groups_section(page, data)
+    if exclusions.exclusions_section(page, data, excluded):
+        exclusions.ratings_with_everyone(page, data)
+    methods.methods_section(
+        page, data, methods.rating_methods(data, results, labels, excluded, with_prior)
+    )
+    progress("Writing the report", 3, 3)
+    headline = {
+        "trait": [result.trait for result in results],
+        "faces": [len(result.design.stimuli) for result in results],
+        "ratings a face": plan["now"].map("{:.1f}".format),
+        "ICC of one rating": [with_interval(result.single) for result in results],
+        "ICC of the means": [with_interval(result.average) for result in results],
+    }
+    return pd.DataFrame(headline), warnings
+
+
+def _summary(
+    page: Page, data: ReportData, results: list[Reliability], labels: pd.DataFrame
+) -> list[str]:
+    counted = data.counted
+    facts = {
+        "faces": labels["stimulus"].nunique(),
+        "trait" + "s" * (len(results) > 1): len(results),
+    }
+    if "rater" in counted:
+        facts["simulated raters" if data.simulated else "raters"] = counted["rater"].nunique()
+    page.facts(facts | {"ratings": len(counted), "median a face": round(labels["n"].median())})
+    ranked = sorted((r for r in results if r.single.exists), key=lambda r: -r.single.estimate)
+    said = [f"{r.trait} (ICC {coefficient(r.single.estimate)})" for r in ranked]
+    lines = []
+    if len(ranked) > 1:
+        lines.append(f"Raters agree most on {said[0]} and least on {said[-1]}.")
+    elif ranked:
+        lines.append(f"Two raters' agreement (ICC) is {with_interval(ranked[0].single)}.")
+    if good := [r for r in ranked if r.average.estimate >= USABLE]:
+        low, high = (coefficient(end(r.average.estimate for r in good)) for end in (min, max))
+        which = "every trait" if len(good) == len(results) else listed((r.trait for r in good), 6)
+        lines.append(
+            f"The face means are reliable{'' if len(results) == 1 else f' for {which}'} "
+            f"({low if low == high else f'{low} to {high}'})."
+        )
+    page.text(" ".join(lines))
+    warnings = [
+        f"No reliability for {listed(names)}. {note}"
+        for note in dict.fromkeys(r.single.note for r in results if not r.single.exists)
+        if (names := [r.trait for r in results if not r.single.exists and r.single.note == note])
+    ]
+    if weak := [r for r in ranked if not r.average.estimate >= USABLE]:
+        names = listed(f"{r.trait} ({coefficient(r.average.estimate)})" for r in weak)
+        warnings.append(
+            f"The face means are noisy for {names}: their reliability is under "
+            f"{coefficient(USABLE)}. Collect more ratings before you rely on single faces."
+        )
+    for warning in warnings:
+        page.note(warning, warning=True)
+    return warnings

@@ -1,0 +1,62 @@
+"""Numbers and lists as a journal prints them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+
+from mien_io.errors import some_of
+
+
+def coefficient(value: float) -> str:
+    """.32 and -.05: a number that cannot exceed 1 has no leading zero."""
+    return re.sub(r"^(-?)0", r"\1", decimal(value))
+
+
+def decimal(value: float) -> str:
+    return "–" if pd.isna(value) else f"{value:z,.2f}"
+
+
+def percent(value: float) -> str:
+    return "–" if pd.isna(value) else f"{value:z.0%}"
+
+
+def p_value(p: float) -> str:
+    return "–" if pd.isna(p) else "< .001" if p < 0.001 else f"{p:.3f}".lstrip("0")
+
+
+def with_interval(values: Iterable[Any], style: Callable[[float], str] = coefficient) -> str:
+    """'.32 [.28, .37]', from an estimate and its two limits."""
+    value, low, high, *_ = values
+    return "–" if pd.isna(value) else f"{style(value)} [{style(low)}, {style(high)}]"
+
+
+def intervals(
+    table: pd.DataFrame, columns: Iterable[str], style: Callable[[float], str] = coefficient
+) -> list[str]:
+    return [with_interval(row, style) for row in table[list(columns)].to_numpy(float)]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    texts = [str(name) for name in names]
+    if not 1 < len(texts) <= most:
+        return some_of(texts, most)
+    return f"{', '.join(texts[:-1])} and {texts[-1]}"
+
+
+def said_once(remarks: Iterable[tuple[str, str]], traits: int) -> list[str]:
+    """From (trait, remark): each remark once, naming its traits unless it holds for all."""
+    owners: dict[str, dict[str, None]] = defaultdict(dict)
+    for trait, remark in remarks:
+        if remark:
+            owners[remark][trait] = None
+    return [
+        remark if len(names) == traits else f"{remark.removesuffix('.')} ({listed(names, 6)})."
+        for remark, names in owners.items()
+    ]

@@ -1,0 +1,148 @@
+"""Write a report's folder, whole or not at all."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.data import ReportData
+from analysis.importing.columns import named
+from mien_io.errors import MienError, match_traits, some_of
+from mien_io.outputs import new_folder
+from mien_io.progress import Progress, silent
+from mien_io.records import read_record, write_record
+from mien_io.report import Page
+from mien_io.tables import numbers, read_table
+
+KIND = "report"
+SIMULATED = "Simulated data"
+MOST_TRAITS = 200
+
+
+@dataclass(frozen=True)
+class Options:
+    traits: Sequence[str] = ()
+    """Empty means all."""
+    target: float = 0.8
+    """The reliability that the planner aims for."""
+    prior: Path | None = None
+    """A predictor's labels.csv, to inform the corrected scores."""
+    reliability: Path | None = None
+    """For a validation study: the rating study's report folder, or its reliability.csv."""
+    inputs: Mapping[str, Path | None] = field(default_factory=dict)
+    """Files to name and hash in the folder's record."""
+
+
+class Written(NamedTuple):
+    page: Path
+    headline: pd.DataFrame
+    warnings: list[str]
+
+
+def write_report(
+    data: ReportData,
+    out: Path,
+    options: Options | None = None,
+    *,
+    overwrite: bool = False,
+    averages: bool = True,
+    progress: Progress = silent,
+) -> Written:
+    """Write report.html into the new folder `out`, with its figures and its tables as CSV."""
+    options, out = options or Options(), Path(out)
+    data = only_traits(data, options.traits)
+    is_validation = data.choices is not None
+    if options.prior if is_validation else options.reliability:
+        option, kind = ("--prior", "rating") if is_validation else ("--reliability", "validation")
+        raise MienError(f"{option} is for {kind} studies, and {data.title} is not one.")
+    with new_folder(out, KIND, overwrite) as folder:
+        subtitle = "Do raters see the edits?" if is_validation else "Reliability and face scores"
+        page = Page(data.title, subtitle, folder=folder, mark=SIMULATED if data.simulated else "")
+        if data.simulated:
+            page.note("A program gave these answers. They say nothing about people.", warning=True)
+        if is_validation:
+            from analysis.report.validation import validation_report
+
+            iccs = _read_iccs(options.reliability, data, page) if options.reliability else None
+            headline, warnings = validation_report(page, data, iccs)
+        else:
+            from analysis.labels import read_prior
+            from analysis.report.ratings import rating_report
+
+            prior = read_prior(options.prior, data.counted) if options.prior else None
+            headline, warnings = rating_report(
+                page, data, options.target, prior, averages, progress
+            )
+        _files_section(page, data, folder)
+        page.write(folder / "report.html")
+        write_record(
+            folder,
+            KIND,
+            settings={
+                "traits": list(headline["trait"]),
+                "target": options.target,
+                "read": data.notes,
+                "answers_sha256": _fingerprint(data),
+            },
+            seed=0,
+            inputs={**options.inputs, "prior": options.prior, "reliability": options.reliability},
+            simulated=data.simulated,
+        )
+    return Written(out / "report.html", headline, warnings)
+
+
+def _fingerprint(data: ReportData) -> str:
+    """Of the answers as they were read: a running study has no file that stays the same."""
+    rows = pd.util.hash_pandas_object(data.answers, index=False)
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
+
+
+def only_traits(data: ReportData, traits: Sequence[str]) -> ReportData:
+    known = list(data.answers["trait"].cat.categories)
+    wanted = match_traits(traits, known, data.title)
+    if len(wanted) > MOST_TRAITS:
+        raise MienError(
+            f"{data.title} has {len(wanted):,} traits ({some_of(wanted, 3)}), and a report holds "
+            f"{MOST_TRAITS}. Check which column is read as the trait, or choose some with --traits."
+        )
+    if len(wanted) == len(known):
+        return data
+    answers = data.answers[data.answers["trait"].isin(wanted)]
+    raters = data.raters
+    if raters is not None:  # Those who only rated other traits are not exclusions.
+        elsewhere = set(data.answers["rater"].unique()) - set(answers["rater"].unique())
+        raters = raters[~raters["rater"].isin(elsewhere)]
+    if data.choices is None:
+        return replace(data, ratings=answers, raters=raters)
+    return replace(data, choices=answers, raters=raters)
+
+
+def _read_iccs(path: Path, data: ReportData, page: Page) -> pd.DataFrame:
+    """ICC(1,1) and its limits, by each trait's name in lower case."""
+    path = path / "reliability.csv" if path.is_dir() else path
+    table = read_table(path)
+    trait, measure, *limits = (
+        named(table, name, path, "--reliability")
+        for name in ("trait", "measure", "estimate", "ci_low", "ci_high")
+    )
+    table = table[table[measure] == "ICC(1,1)"].drop_duplicates(trait)
+    iccs = pd.concat([numbers(table, name, path) for name in limits], axis=1)
+    iccs = iccs.set_axis(["icc", "icc_low", "icc_high"], axis=1)
+    iccs = iccs.set_index(table[trait].str.casefold()).dropna()
+    traits = list(data.counted["trait"].unique())
+    if not iccs.index.isin([name.casefold() for name in traits]).any():
+        raise MienError(f"{path} has no ICC(1,1) for any of these traits: {some_of(traits, 12)}.")
+    if read_record(path.parent).get("simulated") and not data.simulated:
+        raise MienError(f"{path} comes from simulated raters. Name a real rating study's report.")
+    return iccs
+
+
+def _files_section(page: Page, data: ReportData, folder: Path) -> None:
+    page.section("Data and files")
+    if data.notes:
+        page.bullets(data.notes)
+    tables = ", ".join(sorted(file.name for file in folder.glob("*.csv")))
+    page.text(f"Beside this page: {tables}. Each figure is in the folder figures, as SVG and PNG.")
