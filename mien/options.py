@@ -23,5 +23,33 @@ seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed."
 )
 faces = click.option(
-    "--faces", type=FILE, help="Table of stimuli and their groups. Default: faces.csv by the images."
+    "--faces",
+    type=FILE,
+    help="Table of stimuli and their groups. Default: faces.csv by the images.",
+)
+labels = click.option(
+    "--labels", type=EXISTING, required=True, help="labels.csv, or a table with a column a trait."
+)
+label_column = click.option(
+    "--label-column",
+    type=click.Choice(["mean", "score"]),
+    default="mean",
+    show_default=True,
+    help="From labels.csv: plain means, or scores corrected for each rater.",
+)
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cuda", "mps", "cpu"]),
+    default="auto",
+    show_default=True,
+    help="auto takes a GPU where there is one.",
+)
+minutes = click.option(
+    "--minutes",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    help="Train for this long, instead of for a number of steps.",
+)
+steps = click.option("--steps", type=click.IntRange(1), help="Steps, in place of the preset's.")
+batch_size = click.option(
+    "--batch-size", type=click.IntRange(2), help="Pictures a step, in place of the preset's."
 )

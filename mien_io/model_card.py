@@ -8,6 +8,7 @@ from mien_io.errors import MienError
 from mien_io.records import read_versioned_json, write_json
 
 CARD_NAME = "model.json"
+WEIGHTS_NAME = "weights.safetensors"
 FORMAT = 1
 
 

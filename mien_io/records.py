@@ -27,15 +27,14 @@ def content_hash(path: Path) -> str:
     return digest.hexdigest()
 
 
-def write_record(
-    folder: Path,
+def make_record(
     kind: str,
     *,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
     inputs: Mapping[str, Path | None] | None = None,
     simulated: bool = False,
-) -> None:
+) -> dict[str, Any]:
     """Inputs are recorded by name and hash, never by full path: output folders get shared."""
     record = {
         "kind": kind,
@@ -51,7 +50,12 @@ def write_record(
             if path is not None
         },
     }
-    write_json(folder / RECORD_NAME, record)
+    return json.loads(json.dumps(record))  # as it will read back: tuples become lists
+
+
+def write_record(folder: Path, kind: str, **facts: Any) -> None:
+    """Write the folder's record. `facts` are the keyword arguments of `make_record`."""
+    write_json(folder / RECORD_NAME, make_record(kind, **facts))
 
 
 def read_record(folder: Path) -> dict[str, Any]:

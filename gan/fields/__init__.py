@@ -1,0 +1,1 @@
+"""The default editor: a GSC-GAN that outputs how to warp, shade and retouch the photo itself."""

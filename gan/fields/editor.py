@@ -1,0 +1,94 @@
+"""A trained field editor, applied to photos of any size and framing."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from gan.fields.canvas import Canvas, canvas_arrays, paint
+from gan.fields.generator import UNIT_SD, FieldGenerator
+from gan.framing import close_matrix, framed
+from gan.runner.samples import as_pixels
+from gan.runner.weights import load_tensors, load_weights
+from mien_io.model_card import WEIGHTS_NAME, ModelCard
+from stimuli.alignment import moved
+from stimuli.editor import Face
+from stimuli.mixing import mix_directions
+
+KIND = "fields"
+FEATURES_SIDE = 256
+FEATURES_ENLARGED = 3
+
+
+class _Prepared(NamedTuple):
+    area: tuple[slice, slice]
+    canvas: Canvas
+    fields: Tensor
+    """One unit of each trait."""
+
+
+class FieldEditor:
+    """Runs on the CPU: the network is small, and most of the work is at the photo's size."""
+
+    def __init__(self, generator: FieldGenerator, traits: list[str]) -> None:
+        self.generator, self.traits = generator.eval().requires_grad_(False), traits
+        self._shape = generator.layout.shape.numpy().astype(float)
+        self._prepared = lru_cache(2)(self._prepare)
+
+    def edit(
+        self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
+    ) -> np.ndarray:
+        prepared, result = self._prepared(face), face.image.copy()
+        fields = self._mix(prepared.fields, changes, hold)
+        if fields.any():
+            result[prepared.area] = as_pixels(paint(prepared.canvas, fields))[0]
+        return result
+
+    def residual_features(
+        self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
+    ) -> np.ndarray:
+        """The generator's output is all residual: it is shown enlarged, on grey squared paper."""
+        fields = self._mix(self._prepared(face).fields, changes, hold)
+        close = framed(face, FEATURES_SIDE, close=True)
+        paper = np.full_like(close.image, 150)
+        paper[4::8], paper[:, 4::8] = 115, 115
+        canvas = self._canvas(Face(paper, close.landmarks))._replace(colourful=torch.ones(1))
+        return as_pixels(paint(canvas, FEATURES_ENLARGED * fields))[0]
+
+    def _mix(self, fields: Tensor, changes: Mapping[str, float], hold: Sequence[str]) -> Tensor:
+        rows = fields.flatten(1).numpy()
+
+        def size(amounts: np.ndarray) -> float:
+            return float(np.linalg.norm(amounts @ rows))
+
+        amounts = mix_directions(self.traits, self.generator.response.numpy(), changes, hold, size)
+        return torch.tensordot(torch.from_numpy(amounts / UNIT_SD), fields, 1)[None]
+
+    def _prepare(self, face: Face) -> _Prepared:
+        corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+        reach = moved(
+            1.1 * corners - 0.05, cv2.invertAffineTransform(close_matrix(face.landmarks, 1))
+        )
+        size = np.array(face.image.shape[1::-1])
+        left, top = start = np.floor(reach.min(0)).clip(0, size - 1).astype(int)
+        right, bottom = np.ceil(reach.max(0)).clip(start + 1, size).astype(int)
+        area = (slice(top, bottom), slice(left, right))
+        canvas = self._canvas(Face(face.image[area].copy(), face.landmarks - start))
+        views = canvas.view.expand(len(self.traits), -1, -1, -1)
+        return _Prepared(area, canvas, self.generator(views, torch.arange(len(self.traits))))
+
+    def _canvas(self, face: Face) -> Canvas:
+        return Canvas(*(torch.from_numpy(part)[None] for part in canvas_arrays(face, self._shape)))
+
+
+def load_field_editor(folder: Path, card: ModelCard) -> FieldEditor:
+    path, stored = folder / WEIGHTS_NAME, card.architecture
+    shape = load_tensors(path)[0]["layout.shape"].numpy()
+    generator = FieldGenerator(len(card.traits), stored["width"], stored["depth"], shape)
+    load_weights(generator, path)
+    return FieldEditor(generator, card.traits)

@@ -1,0 +1,100 @@
+"""The mean face, on which edits are drawn: what each channel means and where it may act.
+
+Coordinates run from -1 to 1 across the close view.
+"""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gan.fields.blur import blur
+from gan.framing import close_matrix
+from stimuli import points
+from stimuli.alignment import moved
+
+SIDE = 96
+CHANNELS = 9
+WARP, SHADE, TINT, COLOUR, CONTRAST = (
+    slice(*ends) for ends in ((0, 2), (2, 3), (3, 5), (2, 5), (5, 9))
+)
+"""CONTRAST scales the photo's own fine, middle and coarse detail, and its changes of hue."""
+
+
+def close_points(landmarks: np.ndarray) -> np.ndarray:
+    return moved(landmarks, close_matrix(landmarks, 2)) - 1
+
+
+def mean_shape(shapes: np.ndarray) -> np.ndarray:
+    """The symmetric mean of shapes that `close_points` gave."""
+    mean = shapes.mean(0)
+    return (mean + mean[points.MIRRORED] * [-1, 1]) / 2
+
+
+def pixel_centres(height: int, width: int) -> np.ndarray:
+    across, down = ((np.arange(count) + 0.5) / count * 2 - 1 for count in (width, height))
+    return np.stack(np.meshgrid(across, down), -1)
+
+
+class Layout(nn.Module):
+    shape: Tensor
+    masks: Tensor
+    cheeks: Tensor
+    features: Tensor
+
+    def __init__(self, shape: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("shape", torch.tensor(shape, dtype=torch.float32))
+        self.register_buffer("masks", _masks(shape))
+        self.register_buffer("cheeks", sum(_area(shape[each], 0.3) for each in points.CHEEKS))
+        self.register_buffer("features", _feature_weights(shape))
+
+    def confine(self, raw: Tensor) -> Tensor:
+        """Make fields symmetric and smooth, keep them to the face, and keep the skin's tone."""
+        mirror = raw.flip(-1)
+        even = (raw + torch.cat([-mirror[:, :1], mirror[:, 1:]], 1)) / 2
+        softness = ((WARP, 1.5), (SHADE, 0.6), (TINT, 1.2), (CONTRAST, 1.2))
+        fields = torch.cat([blur(even[:, part], sigma) for part, sigma in softness], 1) * self.masks
+        painted = self.masks[COLOUR]
+        on_cheeks = (fields[:, COLOUR] * self.cheeks).sum((2, 3), keepdim=True)
+        colour = fields[:, COLOUR] - painted * on_cheeks / (painted[0] * self.cheeks).sum()
+        return torch.cat([fields[:, WARP], colour, fields[:, CONTRAST]], 1)
+
+
+def _masks(shape: np.ndarray) -> Tensor:
+    arch = np.outer(np.sin(np.linspace(0.6, np.pi - 0.6, 10)), [0, 0.3])
+    outline = cv2.convexHull(np.vstack([shape, shape[points.BROWS] - arch]).astype("f4"))[:, 0]
+    centre = outline.mean(0)
+    inside_view = np.clip((1 - np.abs(pixel_centres(SIDE, SIDE))) * 12 - 0.2, 0, 1).prod(-1)
+    border = torch.tensor(inside_view, dtype=torch.float32)
+    reach = _area(centre + 1.1 * (outline - centre), 3) * border
+    skin = _area(centre + 0.9 * (outline - centre), 2.5) * border
+    # Paint on teeth leaves ghosts, and lost contrast in the eyes looks like fog.
+    teeth = _area(shape[points.INNER_LIPS], 0.8, 1.6)
+    eyes = _both_sides(_area(shape[points.LEFT_EYE], 1.3, 2.2))
+    paint = skin * (1 - teeth) * (1 - 0.6 * eyes)
+    texture = skin * (1 - 0.8 * torch.maximum(eyes, teeth))
+    return torch.stack([reach, reach, paint, paint, paint, texture, texture, texture, paint])
+
+
+def _feature_weights(shape: np.ndarray) -> Tensor:
+    """How much each place counts towards who a person is: brows and nose most, the outline least."""
+
+    def thick(line: np.ndarray) -> Tensor:
+        margin = np.array([0, 0.06])
+        return _both_sides(_area(np.vstack([line - margin, line + margin]), 2, 1.5))
+
+    nose = _area(shape[points.NOSE] * [1.4, 1], 2, 1.5)
+    inner_face = _area(shape[points.BROWS.start :], 3)
+    return 0.5 * inner_face + 3 * thick(shape[17:22]) + 3 * nose + 1.5 * thick(shape[36:42])
+
+
+def _area(corners: np.ndarray, softness: float, firmness: float = 1.0) -> Tensor:
+    fine = np.zeros((4 * SIDE, 4 * SIDE), np.float32)
+    cv2.fillConvexPoly(fine, cv2.convexHull(np.rint((corners + 1) * 2 * SIDE).astype(np.int32)), 1)
+    area = torch.from_numpy(cv2.resize(fine, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
+    return (firmness * blur(area, softness)).clamp(max=1)
+
+
+def _both_sides(mask: Tensor) -> Tensor:
+    return mask + mask.flip(-1)

@@ -1,0 +1,150 @@
+"""Training of the field editor."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gan.fields.canvas import Canvas, canvas_arrays, paint
+from gan.fields.discriminator import Discriminator, Jitter, patch_critics
+from gan.fields.editor import KIND
+from gan.fields.generator import UNIT_SD, FieldGenerator
+from gan.fields.layout import close_points, mean_shape, pixel_centres
+from gan.fields.losses import critic_loss, edit_cost, generator_loss
+from gan.fields.settings import FieldSettings
+from gan.framing import framed
+from gan.job import Job
+from gan.predictors.features import spread_rows
+from gan.ridge import MOST_FACES
+from gan.runner.learner import Learner, Losses
+from gan.runner.samples import Batch, Samples, as_pixels, as_unit_images
+from gan.runner.weights import Stateful, save_tensors
+from mien_io.model_card import WEIGHTS_NAME
+from mien_io.progress import tracked
+from stimuli.editor import Face
+from stimuli.points import COUNT
+from stimuli.sheets import contact_sheet
+
+WARM_UP_STEPS = 10
+FACES_FOR_RESPONSE = 32
+
+
+class FieldRecipe:
+    def __init__(self, settings: FieldSettings, job: Job) -> None:
+        self.settings, self.job, hardware = settings, job, job.hardware
+        traits = len(job.faces.traits)
+        shape = mean_shape(np.array([close_points(each) for each in job.faces.landmarks]))
+        self.generator = FieldGenerator(traits, settings.width, settings.depth, shape)
+        self.generator.to(hardware.device)
+        groups = [
+            {"params": self.generator.templates.parameters(), "lr": settings.template_rate},
+            {"params": self.generator.network.parameters(), "lr": settings.network_rate},
+        ]
+        optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self._learner = Learner(self.generator, optimiser, hardware, most_gradient=1.0)
+
+        # Steps take turns among guides, so an edit cannot lean on the quirks of any one.
+        self._guides = [Discriminator(name, traits, hardware) for name in settings.guides]
+        self._gauge = Discriminator(settings.gauge, traits, hardware)
+        adam = partial(torch.optim.Adam, lr=settings.critic_rate, betas=(0.5, 0.99), fused=True)
+        self._critics = [
+            Learner(guide.critic, adam(guide.critic.parameters()), hardware)
+            for guide in self._guides
+        ]
+
+        def prepare(face: Face) -> tuple[np.ndarray, ...]:
+            return canvas_arrays(framed(face, settings.side, close=True), shape)
+
+        self._samples = Samples.of_faces(job.faces.files, job.faces.scores, prepare)
+        if not job.resumes:
+            self._fit_heads()
+
+    @staticmethod
+    def networks(settings: FieldSettings, traits: int) -> dict[str, torch.nn.Module]:
+        """The parts that are trained, for counting."""
+        shape = pixel_centres(1, COUNT)[0]
+        critics = (patch_critics(name) for name in settings.guides)
+        return {
+            "generator": FieldGenerator(traits, settings.width, settings.depth, shape),
+            "discriminator": torch.nn.ModuleList(critics),
+        }
+
+    def _fit_heads(self) -> None:
+        chosen = spread_rows(self.job.faces.scores, MOST_FACES)
+        samples = Samples(len(chosen), lambda index: self._samples[chosen[index]])
+        networks = [*self._guides, self._gauge]
+        for number, network in enumerate(networks, 1):
+            stage = f"Learning the ratings, {number} of {len(networks)}"
+            network.fit_head(samples, self.job.progress, stage)
+
+    def state(self) -> dict[str, Stateful]:
+        parts: dict[str, Stateful] = {"gauge": self._gauge.head}
+        for number, learner in enumerate([self._learner, *self._critics]):
+            parts |= {f"network{number}": learner.network, f"optimiser{number}": learner.optimiser}
+        return parts | {f"head{number}": guide.head for number, guide in enumerate(self._guides)}
+
+    def batches(self, first_step: int) -> Iterator[Batch]:
+        size = self.settings.batch_size
+        return self._samples.at_random(size, self.job.seed, first_step, self.job.hardware)
+
+    def learn(self, batch: Batch, step: int, done: float) -> dict[str, Tensor]:
+        canvas, turn = Canvas(*batch[:-1]), step % len(self._guides)
+        guide, count, device = self._guides[turn], len(canvas.pixels), canvas.pixels.device
+        # Each guide goes through all traits in order.
+        first = step // len(self._guides) * count
+        traits = torch.arange(first, first + count, device=device) % len(self.job.faces.traits)
+        signs = torch.randint(2, (count,), device=device) * 2 - 1
+        jitter = Jitter.draw(count, device)
+        source = guide.maps(as_unit_images(canvas.pixels), jitter)
+        edit: list[Tensor] = []
+
+        def of_generator() -> Losses:
+            fields = self.generator(canvas.view, traits)
+            maps = guide.maps(paint(canvas, fields * signs.view(-1, 1, 1, 1)), jitter)
+            edit.extend(each.detach() for each in maps)
+            shifts = (guide.rate(maps) - guide.rate(source))[torch.arange(count), traits]
+            lost = guide.realism(source) - guide.realism(maps)
+            cost = edit_cost(fields, self.generator.layout.features, self.settings.costs)
+            return generator_loss(shifts * signs, UNIT_SD, lost, self.settings.critic_weight, cost)
+
+        def of_critic() -> Losses:
+            return critic_loss(guide.realism(source), guide.realism(edit))
+
+        self.generator.train()
+        rate = min(1, (step + 1) / WARM_UP_STEPS, 2 * (1 - done) + 0.02)
+        return self._learner.update(of_generator, rate=rate) | self._critics[turn].update(of_critic)
+
+    def preview(self) -> np.ndarray:
+        canvas = self._first_faces(3)
+        tiles, captions = [], []
+        for trait, name in enumerate(self.job.faces.traits):
+            for low, high in zip(*map(as_pixels, self._pairs(canvas, trait)), strict=True):
+                tiles += [low, high]
+                captions += [f"{name}: low", "high"]
+        return contact_sheet(tiles, captions, 6, self.settings.side)
+
+    def finish(self, folder: Path) -> dict[str, Any]:
+        canvas = self._first_faces(FACES_FOR_RESPONSE)
+        jitter = Jitter.draw(len(canvas.pixels), canvas.pixels.device)
+        for trait in tracked(
+            range(len(self.job.faces.traits)), "Measuring edits", self.job.progress
+        ):
+            low, high = (
+                self._gauge.rate(self._gauge.maps(each, jitter))
+                for each in self._pairs(canvas, trait)
+            )
+            self.generator.response[:, trait] = (high - low).mean(0) / 2
+        save_tensors(folder / WEIGHTS_NAME, self.generator.state_dict())
+        return {"kind": KIND, "width": self.settings.width, "depth": self.settings.depth}
+
+    def _first_faces(self, count: int) -> Canvas:
+        return Canvas(*next(self._samples.in_order(count, self.job.hardware))[:-1])
+
+    def _pairs(self, canvas: Canvas, trait: int) -> tuple[Tensor, Tensor]:
+        traits = torch.full((len(canvas.view),), trait, device=canvas.view.device)
+        fields = self.generator.eval()(canvas.view, traits)
+        return paint(canvas, -fields), paint(canvas, fields)

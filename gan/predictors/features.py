@@ -1,0 +1,122 @@
+"""The default predictor, and the judge of edits: ridge regression on frozen features."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from gan.backbones import EDGES, Backbone, BackboneSpec
+from gan.framing import framed
+from gan.ridge import MOST_FACES, RidgeHead, fit_ridge
+from gan.runner.hardware import Hardware
+from gan.runner.samples import Samples, as_unit_images
+from gan.runner.weights import load_tensors, load_weights, save_tensors
+from mien_io.model_card import WEIGHTS_NAME, ModelCard
+from mien_io.progress import Progress, silent
+from stimuli.editor import Face
+from stimuli.rated import RatedFaces
+
+KIND = "features"
+BATCH = 16
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    backbones: tuple[BackboneSpec, ...]
+    close: bool
+    """Whether it sees the face alone, or the whole head."""
+    mirror: bool = False
+    """Whether it averages over the picture and its mirror image."""
+
+
+JUDGES = {
+    "resnet50": FeatureSpec((BackboneSpec("resnet50.a1_in1k", 160, (2, 3, 4), (4, 4, 2)),), True),
+    EDGES: FeatureSpec((BackboneSpec(EDGES, 96, (0, 1), (12, 8)),), True, mirror=True),
+}
+
+
+class Features:
+    def __init__(self, spec: FeatureSpec, hardware: Hardware) -> None:
+        self.spec, self.hardware = spec, hardware
+        self._backbones = [Backbone(each, hardware) for each in spec.backbones]
+        self._side = max(each.side for each in spec.backbones)
+
+    def prepare(self, face: Face) -> tuple[np.ndarray]:
+        return (framed(face, self._side, self.spec.close).image,)
+
+    @torch.no_grad()
+    def blocks(self, pixels: Tensor) -> list[Tensor]:
+        """Each backbone's features of prepared pictures."""
+        images, blocks = as_unit_images(pixels.to(self.hardware.device)), []
+        for backbone in self._backbones:
+            sized = F.interpolate(images, backbone.spec.side, mode="bilinear", antialias=True)
+            views = [sized, sized.flip(-1)] if self.spec.mirror else [sized]
+            blocks.append(torch.stack([backbone.pool(backbone(v)) for v in views]).mean(0).cpu())
+        return blocks
+
+
+@dataclass(frozen=True)
+class FeaturePredictor:
+    features: Features
+    head: RidgeHead
+    traits: list[str]
+
+    @property
+    def description(self) -> str:
+        names = " and ".join(each.name for each in self.features.spec.backbones)
+        return f"ridge regression on frozen features ({names})"
+
+    @property
+    def held_out_r2(self) -> dict[str, float]:
+        return dict(zip(self.traits, self.head.held_out_r2.tolist(), strict=True))
+
+    def rate(self, faces: Sequence[Face]) -> np.ndarray:
+        pixels = torch.from_numpy(np.stack([self.features.prepare(face)[0] for face in faces]))
+        rows = [torch.cat(self.features.blocks(batch), 1) for batch in pixels.split(BATCH)]
+        return self.head(torch.cat(rows)).numpy()
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the weights, and return the architecture for the model's card."""
+        save_tensors(folder / WEIGHTS_NAME, self.head.state_dict())
+        return {"kind": KIND, **asdict(self.features.spec)}
+
+
+def fit_feature_predictor(
+    rated: RatedFaces,
+    spec: FeatureSpec,
+    hardware: Hardware,
+    progress: Progress = silent,
+    stage: str = "Reading features",
+) -> FeaturePredictor:
+    files, scores = rated.files, rated.scores
+    chosen = spread_rows(scores, MOST_FACES)
+    features, batches = Features(spec, hardware), []
+    samples = Samples.of_faces([files[at] for at in chosen], scores[chosen], features.prepare)
+    for pixels, _ in samples.in_order(BATCH, hardware):
+        batches.append(features.blocks(pixels))
+        progress(stage, min(len(batches) * BATCH, len(samples)), len(samples))
+    rows = torch.cat([torch.cat(blocks, 1) for blocks in batches])
+    widths = [block.shape[1] for block in batches[0]]
+    head = fit_ridge(rows[None], torch.from_numpy(scores[chosen]), widths)
+    return FeaturePredictor(features, head, rated.traits)
+
+
+def spread_rows(scores: np.ndarray, most: int) -> np.ndarray:
+    """At most so many rows, drawn at random, but with those of rarely rated traits first."""
+    rated = np.isfinite(scores)
+    rarest = np.where(rated, rated.sum(0), np.inf).min(1)
+    return np.sort(np.lexsort((np.random.default_rng(0).random(len(scores)), rarest))[:most])
+
+
+def load_feature_predictor(folder: Path, card: ModelCard, hardware: Hardware) -> FeaturePredictor:
+    stored = card.architecture
+    backbones = tuple(BackboneSpec(**each) for each in stored["backbones"])
+    head = RidgeHead(*load_tensors(folder / WEIGHTS_NAME)[0]["weight"].shape)
+    load_weights(head, folder / WEIGHTS_NAME)
+    spec = FeatureSpec(backbones, stored["close"], stored["mirror"])
+    return FeaturePredictor(Features(spec, hardware), head, card.traits)

@@ -1,0 +1,70 @@
+"""Which device does the work, in which precision, and as which of several processes."""
+
+import os
+from dataclasses import dataclass
+
+import torch
+from torch import distributed
+
+from mien_io.errors import MienError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    mixed: bool
+    """Whether bfloat16 is used. Without instructions for it, it is slower than float32."""
+    rank: int = 0
+    processes: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Of several processes, only the first writes files."""
+        return self.rank == 0
+
+    @property
+    def quick_dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.mixed else torch.float32
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed)
+
+    def wait_for_others(self) -> None:
+        if self.processes > 1:
+            distributed.barrier()
+
+    def largest(self, value: float) -> float:
+        """The largest of all processes' values, so that they decide alike."""
+        if self.processes == 1:
+            return value
+        shared = torch.tensor(value, device=self.device)
+        distributed.all_reduce(shared, distributed.ReduceOp.MAX)
+        return shared.item()
+
+    def __str__(self) -> str:
+        name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else None
+        several = f", {self.processes} processes" if self.processes > 1 else ""
+        precision = "bfloat16" if self.mixed else "float32"
+        return f"{name or self.device.type.upper()}, {precision}{several}"
+
+
+def choose_hardware(name: str = "auto") -> Hardware:
+    """CUDA, else Apple's MPS, else the CPU. Under `torchrun`, also joins the other processes."""
+    usable = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    kind = next(kind for kind in usable if usable[kind]) if name == "auto" else name
+    if not usable.get(kind):
+        raise MienError(f"torch finds no {name} device on this computer. Leave out --device.")
+    device, mixed = torch.device(kind), False
+    if kind == "cuda":
+        device = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = True
+        mixed = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif kind == "cpu":
+        abilities = torch.cpu.get_capabilities()
+        mixed = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+    if not distributed.is_available() or not distributed.is_torchelastic_launched():
+        return Hardware(device, mixed)
+    if not distributed.is_initialized():
+        distributed.init_process_group("nccl" if kind == "cuda" else "gloo")
+    return Hardware(device, mixed, distributed.get_rank(), distributed.get_world_size())

@@ -1,0 +1,77 @@
+"""Training samples in batches: kept in memory while they fit, else read again from their files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gan.runner.hardware import Hardware
+from stimuli.editor import Face
+from stimuli.landmarks import load_face
+from stimuli.parallel import ordered_map
+
+MOST_BYTES_KEPT = 2 << 30
+Sample = tuple[np.ndarray, ...]
+Batch = tuple[Tensor, ...]
+
+
+class Samples:
+    """`make(index)` gives a sample's arrays; a batch has one tensor for each of them."""
+
+    def __init__(self, size: int, make: Callable[[int], Sample]) -> None:
+        self._size, self._make = size, make
+        self._kept: dict[int, Sample] = {}
+
+    @classmethod
+    def of_faces(
+        cls, files: Sequence[Path], labels: np.ndarray, prepare: Callable[[Face], Sample]
+    ) -> "Samples":
+        """What `prepare` makes of each file's face, then its labels."""
+        rows = labels.astype(np.float32)
+        return cls(len(files), lambda index: (*prepare(load_face(files[index])), rows[index]))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, index: int) -> Sample:
+        sample = self._kept.get(index) or self._make(index)
+        if len(self._kept) * sum(array.nbytes for array in sample) < MOST_BYTES_KEPT:
+            self._kept[index] = sample
+        return sample
+
+    def in_order(self, size: int, hardware: Hardware) -> Iterator[Batch]:
+        starts = range(0, len(self), size)
+        return self._load((range(at, min(at + size, len(self))) for at in starts), hardware)
+
+    def at_random(
+        self, size: int, seed: int, first_step: int, hardware: Hardware
+    ) -> Iterator[Batch]:
+        """Endless batches. Each depends on its step alone, so a resumed run sees the same ones."""
+
+        def draw(step: int) -> list[int]:
+            random = np.random.default_rng([seed, hardware.rank, step])
+            return random.choice(len(self), size, replace=size > len(self)).tolist()
+
+        return self._load(map(draw, count(first_step)), hardware)
+
+    def _load(self, batches: Iterator[Sequence[int]], hardware: Hardware) -> Iterator[Batch]:
+        def stack(indices: Sequence[int]) -> list[Tensor]:
+            columns = zip(*(self[index] for index in indices), strict=True)
+            return [torch.from_numpy(np.stack(column)) for column in columns]
+
+        for batch in ordered_map(stack, batches):
+            yield tuple(part.to(hardware.device, non_blocking=True) for part in batch)
+
+
+def as_unit_images(pixels: Tensor) -> Tensor:
+    """From uint8 (n, height, width, channels) to floats in 0..1, (n, channels, height, width)."""
+    return pixels.permute(0, 3, 1, 2) / 255
+
+
+def as_pixels(images: Tensor) -> np.ndarray:
+    """The reverse of `as_unit_images`."""
+    scaled = (images.float() * 255).round().clamp(0, 255)
+    return scaled.to(torch.uint8).permute(0, 2, 3, 1).contiguous().cpu().numpy()

@@ -1,0 +1,79 @@
+"""From a folder of photos and a table of labels to rated faces, with what is known of the labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mien_io.labels import read_labels
+from mien_io.model_card import ModelCard
+from mien_io.progress import Progress
+from mien_io.tables import numbers, read_table
+from stimuli.alignment import FRAME
+from stimuli.collection import find_images
+from stimuli.rated import RatedFaces, find_rated_faces, match_labels
+
+Notify = Callable[[str], None]
+
+
+def unheard(message: str) -> None:
+    """The default for `notify`: say nothing."""
+
+
+@dataclass(frozen=True)
+class LabelledImages:
+    folder: Path
+    table: Path
+    images: pd.DataFrame
+    values: pd.DataFrame
+    source: str
+    column: str
+
+    @property
+    def inputs(self) -> dict[str, Path | None]:
+        return {"images": self.folder, "labels": self.table}
+
+    def find_faces(self, progress: Progress, notify: Notify) -> RatedFaces:
+        skipped: dict[str, str] = {}
+        rated = find_rated_faces(self.images, self.values, self.table, skipped, progress)
+        for reason in skipped.values():
+            notify(f"Left out: {reason}")
+        return rated
+
+    def reliabilities(self) -> dict[str, float]:
+        """ICC(1,k) of each trait, where `mien report` left its reliability.csv by the labels."""
+        path = self.table.with_name("reliability.csv")
+        if self.source == "model" or not path.is_file():
+            return {}
+        table = read_table(path)
+        if not {"trait", "measure", "estimate"} <= set(table.columns):
+            return {}
+        rows = table[(table["measure"] == "ICC(1,k)") & table["trait"].isin(self.values.columns)]
+        rows = rows.drop_duplicates("trait")
+        return numbers(rows, "estimate", path).set_axis(rows["trait"]).dropna().to_dict()
+
+    def card(
+        self, rated: RatedFaces, architecture: dict[str, Any], notes: Sequence[str] = ()
+    ) -> ModelCard:
+        alignment = {"method": "similarity", "eyes_and_mouth": FRAME.tolist()}
+        scaling = rated.mean.tolist(), rated.sd.tolist()
+        return ModelCard(architecture, rated.traits, *scaling, alignment, self.source, list(notes))
+
+
+def join_labels(
+    images: Path,
+    labels: Path,
+    traits: Sequence[str] = (),
+    *,
+    faces: Path | None = None,
+    column: str = "mean",
+    notify: Notify = unheard,
+) -> LabelledImages:
+    """Match pictures with labels by their ids. Quick: no picture is opened."""
+    read = read_labels(Path(labels), traits, column)
+    matched, values, notes = match_labels(find_images(Path(images), faces), read.values, labels)
+    for note in notes:
+        notify(note)
+    return LabelledImages(Path(images), Path(labels), matched, values, read.source, column)
