@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from mien_io.errors import some_of
 from mien_io.progress import Progress, silent, tracked
 from stimuli.alignment import align_face
 from stimuli.averaging import average_faces
@@ -112,8 +113,8 @@ def _with_pictures(labels: pd.DataFrame, images: pd.DataFrame, notes: list[str])
     pictures = names.map(dict(zip(name_of, name_of.index, strict=True)))
     if missing := names[pictures.isna()].nunique():
         notes.append(
-            f"{missing} of {names.nunique()} rated faces, such as '{names[pictures.isna()].iloc[0]}'"
-            ", match no single picture and are left out of the averages."
+            f"{missing} of {names.nunique()} rated faces match no single picture and are left out "
+            f"of the averages: {some_of(names[pictures.isna()].unique(), 3)}."
         )
     return labels.assign(stimulus=pictures).dropna(subset="stimulus")
 

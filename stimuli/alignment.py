@@ -75,7 +75,7 @@ def resample(
         image,
         matrix,
         (width, height),
-        flags=cv2.INTER_LANCZOS4 if scale_of(matrix) > 1.25 else cv2.INTER_CUBIC,
+        flags=cv2.INTER_LANCZOS4 if scale_of(matrix) > 1.05 else cv2.INTER_CUBIC,
         borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
         borderValue=fill or (0, 0, 0),
     )
@@ -88,13 +88,31 @@ def shrink_for(
     scale = scale_of(matrix)
     if scale > 0.8:
         return image, matrix
+    part, matrix = part_in_view(image, matrix, size)
+    small_size = [max(1, round(length * scale)) for length in part.shape[1::-1]]
+    small = cv2.resize(part, small_size, interpolation=cv2.INTER_AREA)
+    return small, after_resizing(matrix, part, small)
+
+
+def part_in_view(
+    image: np.ndarray, matrix: np.ndarray, size: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The part of the picture that `matrix` brings into view, with a margin, and its matrix."""
     corners = np.array([[-0.1, -0.1], [1.1, -0.1], [-0.1, 1.1], [1.1, 1.1]]) * size
     seen, limit = moved(corners, cv2.invertAffineTransform(matrix)), np.array(image.shape[1::-1])
     start = np.floor(seen.min(0)).clip(0, limit - 1).astype(int)
     stop = np.ceil(seen.max(0)).clip(start + 1, limit).astype(int)
-    small_size = np.rint((stop - start) * scale).clip(1).astype(int)
-    part = image[start[1] : stop[1], start[0] : stop[0]]
-    small = cv2.resize(part, small_size.tolist(), interpolation=cv2.INTER_AREA)
-    step = (stop - start) / small_size
-    origin = start + (step - 1) / 2  # coordinates are those of pixel centres
-    return small, np.c_[matrix[:, :2] * step, moved(origin, matrix)]
+    return image[start[1] : stop[1], start[0] : stop[0]], np.c_[matrix[:, :2], moved(start, matrix)]
+
+
+def after_resizing(matrix: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The matrix that does to a resized picture what `matrix` did to the original."""
+    step = np.divide(before.shape[1::-1], after.shape[1::-1])
+    return np.c_[matrix[:, :2] * step, moved((step - 1) / 2, matrix)]  # from pixel centres
+
+
+def share_outside(face: Face, matrix: np.ndarray, size: tuple[int, int]) -> float:
+    """How much of the output the photo does not cover."""
+    grid = np.dstack(np.meshgrid(*(np.linspace(0.5, side - 1.5, 40) for side in size)))
+    seen = moved(grid, cv2.invertAffineTransform(matrix))
+    return float(((seen < -0.5) | (seen > face.image.shape[1::-1])).any(-1).mean())

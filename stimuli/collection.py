@@ -11,7 +11,7 @@ import pandas as pd
 
 from mien_io.errors import MienError, some_of
 from mien_io.records import RECORD_NAME
-from mien_io.tables import read_table
+from mien_io.tables import find_column, read_table
 from stimuli.images import SUFFIXES
 
 FACES_TABLE = "faces.csv"
@@ -28,12 +28,12 @@ def find_images(folder: Path, faces: Path | None = None) -> pd.DataFrame:
     group. `attrs["notes"]` holds sentences about such mismatches, for the user to see.
     """
     folder = Path(folder)
-    files = _picture_files(folder)
+    notes: list[str] = []
+    files = _picture_files(folder, notes)
     ids = [_composed(file.relative_to(folder).with_suffix("").as_posix()) for file in files]
     images = pd.DataFrame({"stimulus": ids, "file": files})
-    notes: list[str] = []
     if faces := faces or faces_table_in(folder):
-        images, notes = _join_table(images, Path(faces), folder)
+        images = _join_table(images, Path(faces), folder, notes)
     clashes = images[images["stimulus"].str.casefold().duplicated(keep=False)]
     if len(clashes):
         name = clashes["stimulus"].iloc[0]
@@ -106,7 +106,7 @@ def _starts(stimulus: str) -> list[str]:
     return [_unpadded(leaf[: gap.start()]) for gap in re.finditer(r"[-_ .]", leaf)][::-1]
 
 
-def _picture_files(folder: Path) -> list[Path]:
+def _picture_files(folder: Path, notes: list[str]) -> list[Path]:
     if not folder.is_dir():
         raise MienError(f"{folder} is not a folder. Name the folder that holds the photos.")
     own: list[Path] = []
@@ -131,6 +131,9 @@ def _picture_files(folder: Path) -> list[Path]:
         )
     # Outputs that mien wrote among the user's photos would bring every face in twice.
     files = own or made
+    if own and made:
+        places = dict.fromkeys(file.parent for file in made)
+        notes.append(f"Pictures that mien made are passed over: those in {some_of(places)}.")
     if not files:
         raise MienError(
             f"{folder} holds no pictures. mien reads JPEG, PNG, WebP, TIFF, BMP, PGM and HEIC "
@@ -148,11 +151,9 @@ def _natural_order(file: Path) -> tuple[list[str], str]:
     return [run.zfill(20) if place % 2 else run for place, run in enumerate(runs)], str(file)
 
 
-def _join_table(images: pd.DataFrame, path: Path, folder: Path) -> tuple[pd.DataFrame, list[str]]:
+def _join_table(images: pd.DataFrame, path: Path, folder: Path, notes: list[str]) -> pd.DataFrame:
     table = read_table(path)
-    spelling = {re.sub(r"[\W_]", "", str(column).casefold()): column for column in table.columns}
-    id_column = next((spelling[name] for name in _ID_COLUMNS if name in spelling), None)
-    file_column = next((spelling[name] for name in _FILE_COLUMNS if name in spelling), None)
+    id_column, file_column = find_column(table, _ID_COLUMNS), find_column(table, _FILE_COLUMNS)
     key = file_column or id_column
     if key is None:
         raise MienError(
@@ -178,12 +179,11 @@ def _join_table(images: pd.DataFrame, path: Path, folder: Path) -> tuple[pd.Data
     if file_column and id_column:
         images["stimulus"] = rows[id_column].where(rows[id_column] != "", images["stimulus"])
     groups = rows.drop(columns=[column for column in (id_column, file_column) if column])
-    notes = []
     if unlisted:
         notes.append(f"{path} has no row for {len(unlisted)} pictures: {some_of(unlisted)}.")
     if len(unused):
         notes.append(f"{len(unused)} rows of {path} have no picture: {some_of(unused)}.")
-    return images.join(groups), notes
+    return images.join(groups)
 
 
 def _check_names(names: pd.Series, path: Path) -> None:

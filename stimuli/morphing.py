@@ -39,7 +39,7 @@ def morph(
 
 
 def write_animation(path: Path, frames: Sequence[np.ndarray], seconds: float = 2) -> None:
-    """A GIF that runs there and back for ever, taking `seconds` each way and resting at the ends."""
+    """A looping GIF that takes `seconds` each way, and rests at the ends."""
     # One palette for all the frames, or the backdrop would flicker.
     sample = np.vstack([frames[0], frames[len(frames) // 2], frames[-1]])
     palette = Image.fromarray(sample).quantize()
@@ -54,7 +54,7 @@ def mirror(face: Face) -> Face:
 
 
 def symmetrise(face: Face, colour: bool = True) -> Face:
-    """The mean of a face and its mirror image, in place: in shape, and with `colour` in that too."""
+    """The mean of a face and its mirror image, in place. Without `colour`, in shape alone."""
     twin = mirror(face)
     overlay = similarity(twin.landmarks, face.landmarks)
     mesh = Mesh((face.landmarks + moved(twin.landmarks, overlay)) / 2, size_of(face))

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from mien_io.cells import read_text
 from mien_io.errors import MienError
 from stimuli import points as layout
 
@@ -39,7 +39,7 @@ def read_tem(path: Path) -> np.ndarray:
     path = Path(path)
     if path.stat().st_size > MOST_BYTES:
         raise MienError(f"{path} is over 1 MB, too large for a .tem file. Remove it.")
-    text = str(from_bytes(path.read_bytes()).best() or "")
+    text = read_text(path)
     rows = [(row, line.split()) for row, line in enumerate(text.splitlines(), 1) if line.strip()]
     if not rows or len(rows[0][1]) != 1 or not rows[0][1][0].isdecimal() or len(rows[0][1][0]) > 6:
         raise MienError(
