@@ -35,7 +35,8 @@ def symmetric(half: np.ndarray) -> np.ndarray:
 
 def ellipse(centre: ArrayLike, half_width: float, half_height: float) -> np.ndarray:
     angle = np.linspace(0, 2 * np.pi, CURVE_POINTS, endpoint=False)
-    return np.column_stack([half_width * np.cos(angle), half_height * np.sin(angle)]) + centre
+    outline = np.column_stack([half_width * np.cos(angle), half_height * np.sin(angle)])
+    return outline + np.asarray(centre)
 
 
 def stroke(line: np.ndarray, widths: ArrayLike) -> np.ndarray:

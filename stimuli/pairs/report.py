@@ -94,7 +94,7 @@ def _shifts(page: Page, made: PairSet, judge: Judge | None) -> None:
         table = summary.dropna(axis=1, how="all").rename(columns=HEADINGS)
         page.table(table, "What was requested.")
         return
-    page.text(f"The judge had no part in training the editor. {judge.description.rstrip('.')}.")
+    page.text(f"The judge, fitted apart from the editor, is: {judge.description.rstrip('.')}.")
     summary["judge's held-out R²"] = summary["trait"].map(judge.held_out_r2)
     page.table(summary.rename(columns=HEADINGS), "Means over pairs: a model's estimate.")
     if weak := summary["trait"][summary["judge's held-out R²"] < WEAK_JUDGE_R2].unique().tolist():

@@ -1,0 +1,127 @@
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from functools import partial
+from urllib.request import urlopen
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mien.demo import loop
+from mien.demo.faces import write_faces
+from stimuli import identity
+from stimuli.images import read_image
+from tests.study_server.support import MIEN, free_port
+
+
+@pytest.fixture(scope="module")
+def lab(mien, tmp_path_factory):
+    """Drawn faces, their true scores as labels, and a landmark transform that has no judge."""
+    folder = tmp_path_factory.mktemp("lab")
+    write_faces(folder / "faces", count=40, size=128).to_csv(folder / "labels.csv")
+    settings = ["--labels", folder / "labels.csv", "--preset", "transform", "--judge", "none"]
+    mien("train", folder / "faces", "--out", folder / "model", *settings)
+    return folder
+
+
+@pytest.fixture
+def pairs(mien, lab, photos, tmp_path):
+    return partial(mien, "pairs", lab / "model", photos, "--out", tmp_path / "out")
+
+
+def test_pairs_of_the_faces_nearest_the_mean(mien, lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "is_installed", lambda: False)
+    choice = ["--nearest", 4, "--balance", "gender", "--labels", lab / "labels.csv"]
+    edits = ["--traits", "Youthful", "--strength", "0,1.5", "--strength", 1]
+    output = mien("pairs", lab / "model", lab / "faces", "--out", tmp_path, *choice, *edits)
+    table = pd.read_csv(tmp_path / "pairs.csv")
+    assert table["strength"].tolist() == [0, 1, 1.5] * 4
+    labels = pd.read_csv(lab / "labels.csv", index_col=0)["youthful"]
+    distance = (labels - labels.mean()).abs()
+    nearest = [*distance[::2].nsmallest(2).index, *distance[1::2].nsmallest(2).index]
+    assert set(table["stimulus"]) == set(nearest)
+    photo = read_image(lab / "faces" / f"{table['stimulus'][0]}.png")
+    same = [np.array_equal(read_image(tmp_path / file), photo) for file in table["high"][:3]]
+    assert same == [True, False, False]
+    assert "Identity was not checked" in output and "--flagged drop" in output
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--strength", "0,5"], "write 0.5 for one strength"),
+        (["--strength", "much"], "not a valid float"),
+        (["--traits", "trustworty"], "Did you mean 'trustworthy'"),
+        (["--balance", "gender"], "add --nearest"),
+        (["--nearest", 2], "no judge"),
+        (["--validate", "."], "already exists"),
+    ],
+)
+def test_bad_options_get_one_message_and_write_nothing(pairs, tmp_path, options, message):
+    assert message in pairs(*options, fails=True)
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_earlier_set_is_replaced_only_if_asked_and_never_by_its_own_edits(
+    mien, pairs, lab, tmp_path
+):
+    out, quick = tmp_path / "out", ["--traits", "dominant", "--no-check-identity"]
+    pairs(*quick)
+    assert "--overwrite" in pairs(*quick, fails=True)
+    again = ["pairs", lab / "model", out / "sources", "--out", out, "--overwrite"]
+    assert "holds the input" in mien(*again, fails=True)
+    pairs(*quick, "--overwrite", "--strength", 2)
+    assert set(pd.read_csv(out / "pairs.csv")["strength"]) == {2}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="stops the server by its process group")
+def test_one_command_leads_to_a_running_validation_study(lab, photos, tmp_path):
+    arguments = ["pairs", lab / "model", photos, "--out", "out", "--no-check-identity"]
+    command = [*MIEN, *arguments, "--validate", "study", "--port", str(free_port())]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        try:
+            link = next(line for line in process.stdout if line.startswith("Worker link"))
+            with urlopen(link.split()[-1], timeout=30) as page:
+                assert b"consent" in page.read().lower()
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    assert len(pd.read_csv(tmp_path / "study/pairs.csv")) == 6 * 3
+
+
+def test_the_demo_runs_the_whole_loop_offline_and_again_without_fuss(mien, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    small = loop.DemoSize(faces=40, pixels=96, ratings=4, training_minutes=0.02, paired_faces=4)
+    monkeypatch.setattr(loop, "DemoSize", lambda: small)
+    monkeypatch.setitem(sys.modules, "stimuli.dlib_models", None)
+    monkeypatch.setattr(identity, "embed", None)
+    connect = socket.socket.connect
+
+    def loopback_only(self, address):
+        assert address[0] == "127.0.0.1"
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", loopback_only)
+    out = tmp_path / "demo"
+    output = mien("demo", "--out", out, "--no-serve")
+    assert "not that the edits work" in output
+    assert len(re.findall(r"file://\S+report\.html", output)) == 3
+    for folder in loop.REPORTS.values():
+        assert "Simulated data" in (out / folder / "report.html").read_text(encoding="utf-8")
+        assert json.loads((out / folder / "mien.json").read_text())["simulated"]
+    labels = pd.read_csv(out / "rating-report/labels.csv")
+    means = labels.pivot(index="stimulus", columns="trait", values="mean")
+    assert means.corrwith(pd.read_csv(out / "true-scores.csv", index_col=0)).min() > 0.5
+    assert len(pd.read_csv(out / "validation-report/accuracy.csv")) >= 3
+
+    served = []
+    monkeypatch.setattr("mien.serving.serve_study", lambda *given, model: served.append(given))
+    assert "holds the demo already" in mien("demo", "--out", out, "--port", 8123)
+    assert served == [(out / "your-study", 8123)]
+    assert "will not replace it" in mien("demo", "--out", out / "faces", "--overwrite", fails=True)
