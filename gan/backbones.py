@@ -24,6 +24,8 @@ class BackboneSpec:
     layers: tuple[int, ...]
     grids: tuple[int, ...]
     """Each layer's map is averaged down to a square of this side."""
+    close: bool = True
+    """Whether it sees the face alone, or the whole head."""
 
 
 class Backbone(nn.Module):

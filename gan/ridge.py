@@ -23,11 +23,14 @@ class RidgeHead(nn.Module):
         return features @ self.weight + self.bias
 
 
-def fit_ridge(views: Tensor, labels: Tensor, blocks: list[int] | None = None) -> RidgeHead:
+def fit_ridge(
+    views: Tensor, labels: Tensor, blocks: list[int] | None = None
+) -> tuple[RidgeHead, Tensor]:
     """Fit `views` (views, faces, features) to `labels` (faces, labels; NaN where unrated).
 
     Each view of a face is a sample, which makes the fit blind to how views differ. Features come
-    in `blocks` of the given widths, and each block weighs the same.
+    in `blocks` of the given widths, and each block weighs the same. Also returns each face's
+    labels as predicted from the other faces.
     """
     views, labels = views.float().cpu(), labels.double().cpu()
     centre, spread = views.mean((0, 1)), views.std((0, 1))
@@ -36,18 +39,22 @@ def fit_ridge(views: Tensor, labels: Tensor, blocks: list[int] | None = None) ->
     scale = torch.cat([(p + 0.2 * p.median() + 1e-6) * (len(p) * len(parts)) ** 0.5 for p in parts])
     scaled = (views - centre) / scale
     head = RidgeHead(views.shape[-1], labels.shape[1])
+    left_out = torch.full_like(labels, torch.nan)
     patterns, pattern_of = labels.isfinite().unique(dim=1, return_inverse=True)
     for index, rated in enumerate(patterns.T):
         columns = pattern_of == index
-        weight, bias, r2 = _fit(scaled[:, rated], labels[rated][:, columns])
+        known = labels[rated][:, columns]
+        penalties, misses = _leave_one_out(scaled[:, rated].mean(0), known)
+        weight, bias = _fit(scaled[:, rated], known, penalties)
         head.weight[:, columns] = weight / scale[:, None]
         head.bias[columns] = bias - centre @ head.weight[:, columns]
-        head.held_out_r2[columns] = r2
-    return head
+        variance = known.var(0, correction=0).clamp(min=1e-12)
+        head.held_out_r2[columns] = (1 - misses.square().mean(0) / variance).float()
+        left_out[rated[:, None] & columns] = (known - misses).flatten()
+    return head, left_out
 
 
-def _fit(views: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    penalties, r2 = _leave_one_out(views.mean(0), labels)
+def _fit(views: Tensor, labels: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
     centre = views.mean((0, 1))
     rows, targets = (views - centre).flatten(0, 1), (labels - labels.mean(0)).repeat(len(views), 1)
     kernel, dual = (rows @ rows.T).double(), torch.empty_like(targets)
@@ -56,18 +63,17 @@ def _fit(views: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         chosen = penalties == penalty
         dual[:, chosen] = torch.cholesky_solve(targets[:, chosen], torch.linalg.cholesky(lifted))
     weight = rows.T @ dual.float()
-    return weight, labels.mean(0).float() - centre @ weight, r2.float()
+    return weight, labels.mean(0).float() - centre @ weight
 
 
 def _leave_one_out(features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """For each label, the best penalty, and the R2 of predicting each face from the others."""
+    """For each label, the best penalty, and the error in predicting each face from the others."""
     centred = features - features.mean(0)
     # The added constant is an intercept that is, in effect, not penalised.
     values, vectors = torch.linalg.eigh((centred @ centred.T).double() + 1e4)
-    turned, scores = vectors.T @ labels, []
-    for penalty in PENALTIES:
-        inverse = 1 / (values + penalty)
-        misses = vectors @ (inverse[:, None] * turned) / (vectors.square() @ inverse)[:, None]
-        scores.append(1 - misses.square().mean(0) / labels.var(0, correction=0).clamp(min=1e-12))
-    r2, best = torch.stack(scores).max(0)
-    return torch.tensor(PENALTIES, dtype=torch.float64)[best], r2
+    turned, squares = vectors.T @ labels, vectors.square()
+    penalties = torch.tensor(PENALTIES, dtype=torch.float64)
+    inverses = 1 / (values + penalties[:, None])[:, :, None]
+    misses = vectors @ (inverses * turned) / (squares @ inverses)
+    best = misses.square().mean(1).argmin(0)
+    return penalties[best], misses[best, :, torch.arange(len(best))].T

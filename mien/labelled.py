@@ -1,4 +1,4 @@
-"""From a folder of photos and a table of labels to rated faces, with what is known of the labels."""
+"""From a folder of photos and a table of labels to rated faces."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -26,9 +26,19 @@ def load_editor(folder: Path) -> Editor:
 def load_judge(folder: Path) -> Judge | None:
     """None for a model that was trained without a judge."""
     folder = Path(folder) / JUDGE_FOLDER
-    if not folder.is_dir():
-        return None
-    from gan.predictors.features import load_feature_predictor
+    return load_predictor(folder) if folder.is_dir() else None
+
+
+def load_predictor(folder: Path, device: str = "auto") -> Judge:
+    from gan.predictors import features, predcnn
     from gan.runner.hardware import choose_hardware
 
-    return load_feature_predictor(folder, read_card(folder), choose_hardware())
+    folder = Path(folder)
+    card = read_card(folder)
+    if card.architecture["kind"] == features.KIND:
+        return features.load_feature_predictor(folder, card, choose_hardware(device))
+    if card.architecture["kind"] == predcnn.KIND:
+        return predcnn.load_predcnn(folder, card, choose_hardware(device))
+    raise MienError(
+        f"{folder} is a model, but not a predictor. Name a folder from `mien predictor train`."
+    )

@@ -169,7 +169,7 @@ def _fit_judge(
     from gan.runner.hardware import choose_hardware
 
     hardware = choose_hardware(device)
-    judge = fit_feature_predictor(rated, JUDGES[name], hardware, progress, "Fitting the judge")
+    judge, _ = fit_feature_predictor(rated, JUDGES[name], hardware, progress, "Fitting the judge")
     folder.mkdir()
     write_card(folder, data.card(rated, judge.save(folder)))
 

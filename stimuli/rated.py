@@ -38,6 +38,12 @@ class RatedFaces:
         """The values in SDs from the mean."""
         return ((self.values - self.mean) / self.sd).to_numpy(float, copy=True)
 
+    @property
+    def binary(self) -> dict[str, list[float]]:
+        """The traits that take only two values, with those values in order."""
+        values = {trait: self.values[trait].dropna().unique() for trait in self.traits}
+        return {trait: sorted(each.tolist()) for trait, each in values.items() if len(each) == 2}
+
     def faces(self) -> Iterator[Face]:
         return ordered_map(load_face, self.files)
 

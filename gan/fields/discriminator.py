@@ -83,7 +83,8 @@ class Discriminator:
             features.append(torch.stack(views).cpu())
             labels.append(scores.cpu())
             progress(stage, min(len(labels) * BATCH, len(samples)), len(samples))
-        self.head.load_state_dict(fit_ridge(torch.cat(features, 1), torch.cat(labels)).state_dict())
+        fitted, _ = fit_ridge(torch.cat(features, 1), torch.cat(labels))
+        self.head.load_state_dict(fitted.state_dict())
 
 
 def patch_critics(name: str) -> nn.ModuleList:

@@ -78,7 +78,7 @@ def _masks(shape: np.ndarray) -> Tensor:
 
 
 def _feature_weights(shape: np.ndarray) -> Tensor:
-    """How much each place counts towards who a person is: brows and nose most, the outline least."""
+    """How much each place tells who a person is: brows and nose most, the outline least."""
 
     def thick(line: np.ndarray) -> Tensor:
         margin = np.array([0, 0.06])

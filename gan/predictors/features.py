@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from gan.backbones import EDGES, Backbone, BackboneSpec
 from gan.framing import framed
@@ -28,15 +28,21 @@ BATCH = 16
 @dataclass(frozen=True)
 class FeatureSpec:
     backbones: tuple[BackboneSpec, ...]
-    close: bool
-    """Whether it sees the face alone, or the whole head."""
     mirror: bool = False
     """Whether it averages over the picture and its mirror image."""
 
 
+DEFAULT = FeatureSpec(
+    (
+        BackboneSpec("convnext_tiny.fb_in22k", 224, (2, 3), (3, 2), close=False),
+        BackboneSpec("convnext_tiny.fb_in22k", 160, (2, 3), (3, 2)),
+        BackboneSpec("vit_small_patch14_dinov2.lvd142m", 224, (8, 11), (4, 2), close=False),
+    ),
+    mirror=True,
+)
 JUDGES = {
-    "resnet50": FeatureSpec((BackboneSpec("resnet50.a1_in1k", 160, (2, 3, 4), (4, 4, 2)),), True),
-    EDGES: FeatureSpec((BackboneSpec(EDGES, 96, (0, 1), (12, 8)),), True, mirror=True),
+    "resnet50": FeatureSpec((BackboneSpec("resnet50.a1_in1k", 160, (2, 3, 4), (4, 4, 2)),)),
+    EDGES: FeatureSpec((BackboneSpec(EDGES, 96, (0, 1), (12, 8)),), mirror=True),
 }
 
 
@@ -44,18 +50,18 @@ class Features:
     def __init__(self, spec: FeatureSpec, hardware: Hardware) -> None:
         self.spec, self.hardware = spec, hardware
         self._backbones = [Backbone(each, hardware) for each in spec.backbones]
-        self._side = max(each.side for each in spec.backbones)
 
-    def prepare(self, face: Face) -> tuple[np.ndarray]:
-        return (framed(face, self._side, self.spec.close).image,)
+    def prepare(self, face: Face) -> tuple[np.ndarray, ...]:
+        """The picture that each backbone sees."""
+        return tuple(framed(face, each.side, each.close).image for each in self.spec.backbones)
 
     @torch.no_grad()
-    def blocks(self, pixels: Tensor) -> list[Tensor]:
-        """Each backbone's features of prepared pictures."""
-        images, blocks = as_unit_images(pixels.to(self.hardware.device)), []
-        for backbone in self._backbones:
-            sized = F.interpolate(images, backbone.spec.side, mode="bilinear", antialias=True)
-            views = [sized, sized.flip(-1)] if self.spec.mirror else [sized]
+    def blocks(self, pictures: Sequence[Tensor]) -> list[Tensor]:
+        """Each backbone's features of its batch of prepared pictures."""
+        blocks = []
+        for backbone, pixels in zip(self._backbones, pictures, strict=True):
+            images = as_unit_images(pixels)
+            views = [images, images.flip(-1)] if self.spec.mirror else [images]
             blocks.append(torch.stack([backbone.pool(backbone(v)) for v in views]).mean(0).cpu())
         return blocks
 
@@ -68,7 +74,7 @@ class FeaturePredictor:
 
     @property
     def description(self) -> str:
-        names = " and ".join(each.name for each in self.features.spec.backbones)
+        names = " and ".join(dict.fromkeys(each.name for each in self.features.spec.backbones))
         return f"ridge regression on frozen features ({names})"
 
     @property
@@ -76,8 +82,9 @@ class FeaturePredictor:
         return dict(zip(self.traits, self.head.held_out_r2.tolist(), strict=True))
 
     def rate(self, faces: Sequence[Face]) -> np.ndarray:
-        pixels = torch.from_numpy(np.stack([self.features.prepare(face)[0] for face in faces]))
-        rows = [torch.cat(self.features.blocks(batch), 1) for batch in pixels.split(BATCH)]
+        samples = Samples(len(faces), lambda index: self.features.prepare(faces[index]))
+        batches = samples.in_order(BATCH, self.features.hardware)
+        rows = [torch.cat(self.features.blocks(batch), 1) for batch in batches]
         return self.head(torch.cat(rows)).numpy()
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -92,18 +99,20 @@ def fit_feature_predictor(
     hardware: Hardware,
     progress: Progress = silent,
     stage: str = "Reading features",
-) -> FeaturePredictor:
+) -> tuple[FeaturePredictor, pd.DataFrame]:
+    """The predictor, and its estimates of the rated faces, each made without that face."""
     files, scores = rated.files, rated.scores
     chosen = spread_rows(scores, MOST_FACES)
     features, batches = Features(spec, hardware), []
     samples = Samples.of_faces([files[at] for at in chosen], scores[chosen], features.prepare)
-    for pixels, _ in samples.in_order(BATCH, hardware):
-        batches.append(features.blocks(pixels))
+    for *pictures, _ in samples.in_order(BATCH, hardware):
+        batches.append(features.blocks(pictures))
         progress(stage, min(len(batches) * BATCH, len(samples)), len(samples))
     rows = torch.cat([torch.cat(blocks, 1) for blocks in batches])
     widths = [block.shape[1] for block in batches[0]]
-    head = fit_ridge(rows[None], torch.from_numpy(scores[chosen]), widths)
-    return FeaturePredictor(features, head, rated.traits)
+    head, left_out = fit_ridge(rows[None], torch.from_numpy(scores[chosen]), widths)
+    estimates = pd.DataFrame(left_out.numpy(), rated.values.index[chosen], rated.traits)
+    return FeaturePredictor(features, head, rated.traits), estimates
 
 
 def spread_rows(scores: np.ndarray, most: int) -> np.ndarray:
@@ -118,5 +127,5 @@ def load_feature_predictor(folder: Path, card: ModelCard, hardware: Hardware) ->
     backbones = tuple(BackboneSpec(**each) for each in stored["backbones"])
     head = RidgeHead(*load_tensors(folder / WEIGHTS_NAME)[0]["weight"].shape)
     load_weights(head, folder / WEIGHTS_NAME)
-    spec = FeatureSpec(backbones, stored["close"], stored["mirror"])
+    spec = FeatureSpec(backbones, stored["mirror"])
     return FeaturePredictor(Features(spec, hardware), head, card.traits)

@@ -1,0 +1,132 @@
+"""Train a trait predictor, and label unrated faces with it."""
+
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mien.labelled import LabelledImages, Notify, unheard
+from mien.models import load_predictor
+from mien.training import model_run
+from mien_io.model_card import read_card, write_card
+from mien_io.outputs import check_folder_is_free, new_folder
+from mien_io.progress import Progress, silent
+from mien_io.records import write_record
+from mien_io.tables import write_table
+from stimuli.collection import find_images
+from stimuli.landmarks import load_faces, no_faces
+from stimuli.rated import RatedFaces
+
+KIND, LABELS_KIND = "predictor", "predicted labels"
+ACCURACY_NAME = "held-out.csv"
+FACES_AT_ONCE = 16
+
+
+def train_predictor(
+    data: LabelledImages,
+    out: Path,
+    preset: str = "default",
+    *,
+    minutes: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+    notify: Notify = unheard,
+    **cnn_settings: Any,
+) -> pd.DataFrame:
+    """Presets: default, small (no download) and predcnn. Returns accuracy on held-out faces."""
+    from gan.job import Job
+    from gan.predictors import features
+    from gan.predictors.fine_tuning import CnnSettings, fine_tune
+    from gan.runner.hardware import choose_hardware
+
+    out, hardware, settings = Path(out), choose_hardware(device), CnnSettings(**cnn_settings)
+    check_folder_is_free(out, KIND, overwrite)
+    rated = data.find_faces(progress, notify)
+    recorded = {"preset": preset} | (
+        asdict(settings) | {"minutes": minutes} if preset == "predcnn" else {}
+    )
+    with model_run(data, out, KIND, recorded, seed, overwrite) as run:
+        if preset == "predcnn":
+            job = Job(rated, run, seed, hardware, progress)
+            architecture, estimates = fine_tune(settings, job, minutes)
+        else:
+            spec = {"default": features.DEFAULT, "small": features.JUDGES["edges"]}[preset]
+            predictor, estimates = features.fit_feature_predictor(rated, spec, hardware, progress)
+            architecture = predictor.save(run)
+        accuracy = held_out_accuracy(rated, estimates, data.reliabilities())
+        write_table(accuracy.round(4), run / ACCURACY_NAME)
+        r2 = accuracy.set_index("trait")["r2"].fillna(0).to_dict()
+        write_card(
+            run, data.card(rated, architecture | {"binary": rated.binary, "held_out_r2": r2})
+        )
+    return accuracy
+
+
+def held_out_accuracy(
+    rated: RatedFaces, estimates: pd.DataFrame, reliabilities: dict[str, float]
+) -> pd.DataFrame:
+    """`estimates` are in SDs. No predictor's R2 can be expected to pass the labels' ICC(1,k)."""
+    rows, binary = [], rated.binary
+    for trait in rated.traits:
+        truth = rated.values.loc[estimates.index, trait].dropna()
+        estimate = estimates.loc[truth.index, trait] * rated.sd[trait] + rated.mean[trait]
+        error, variance = ((estimate - truth) ** 2).mean(), truth.var(ddof=0)
+        row = {
+            "trait": trait,
+            "faces": len(truth),
+            "r2": 1 - error / variance if variance else None,
+        }
+        row |= {"r2_ceiling": reliabilities.get(trait), "rmse": error**0.5}
+        if trait in binary:
+            middle = np.mean(binary[trait])
+            row["accuracy"] = ((estimate > middle) == (truth > middle)).mean()
+        rows.append(row)
+    return pd.DataFrame(rows).astype({"r2": float, "r2_ceiling": float})
+
+
+def label_faces(
+    predictor_folder: Path,
+    images: Path,
+    out: Path,
+    *,
+    faces: Path | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+    notify: Notify = unheard,
+) -> pd.DataFrame:
+    """Write and return labels on the scale of the training labels, marked as a model's."""
+    predictor_folder, images = Path(predictor_folder), Path(images)
+    with new_folder(Path(out), LABELS_KIND, overwrite) as folder:
+        card, predictor = read_card(predictor_folder), load_predictor(predictor_folder, device)
+        skipped: dict[str, str] = {}
+        stream, parts = load_faces(find_images(images, faces), skipped, progress, "Labelling"), []
+        while batch := dict(islice(stream, FACES_AT_ONCE)):
+            parts.append(
+                pd.DataFrame(predictor.rate(list(batch.values())), list(batch), card.traits)
+            )
+        if not parts:
+            raise no_faces(skipped)
+        for reason in skipped.values():
+            notify(f"Left out: {reason}")
+        values = pd.concat(parts) * card.label_sd + card.label_mean
+        for trait, (absent, present) in card.architecture.get("binary", {}).items():
+            values[trait] = values[trait].clip(absent, present)
+        labels = values.rename_axis(index="stimulus", columns="trait").stack().round(4)
+        table = labels.reset_index(name="mean").assign(
+            sd=np.nan, n=0, source="model", predictor=predictor.description
+        )
+        write_table(table, folder / "labels.csv")
+        write_record(
+            folder,
+            LABELS_KIND,
+            settings={"predictor": predictor.description, "held_out_r2": predictor.held_out_r2},
+            inputs={"predictor": predictor_folder, "images": images},
+            simulated=card.label_source == "simulated",
+        )
+    return table
