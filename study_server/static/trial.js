@@ -53,7 +53,7 @@ export async function runTrial(block, trial, pictures, interrupted) {
   return given && { position: trial.position, lost_focus: lostFocus, ...given };
 }
 
-// Long enough to see the choice marked, and to keep a double click from answering twice.
+// Long enough to see the choice marked. Nothing listens meanwhile.
 export const pauseAfterAnswer = () => new Promise((resolve) => setTimeout(resolve, FEEDBACK_MS));
 
 // Counted in frames: a timer could end the exposure a frame late.

@@ -1,0 +1,139 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from mien_io.errors import MienError
+from stimuli.tem import read_tem, write_tem
+from study_server.config import Config
+from study_server.config_file import all_keys, read_config, write_config
+from study_server.export import study_tables
+from tests.study_server.support import write_pairs, write_photos
+
+
+@pytest.fixture
+def refused(mien, tmp_path):
+    """Run `mien init` on bad input, and check that it gave one message and wrote nothing."""
+
+    def run(*arguments):
+        before = set(tmp_path.rglob("*"))
+        output = mien("init", tmp_path / "study", *arguments, fails=True)
+        assert set(tmp_path.rglob("*")) == before
+        assert output.startswith("Error: ") and output.count("\n") == 1
+        return output
+
+    return run
+
+
+def test_an_empty_folder(refused, tmp_path):
+    assert "holds no pictures" in refused("--images", write_photos(tmp_path / "photos", 0))
+
+
+def test_a_file_that_is_no_image(refused, tmp_path):
+    photos = write_photos(tmp_path / "photos", 12)
+    (photos / "notes.jpg").write_text("Dear diary")
+    assert "notes.jpg is not a picture" in refused("--images", photos)
+
+
+def test_a_study_is_never_replaced(refused, mien, tmp_path):
+    photos = write_photos(tmp_path / "photos", 3)
+    assert "screening is off" in mien("init", tmp_path / "study", "--images", photos)
+    assert "will not replace it" in refused("--images", photos)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("trait,", "kind,", "has no column 'trait'"),
+        ("kind0_2_high", "gone", "row 2: there is no file gone.png"),
+        ("kind1_2_high", "kind1_2_low", "row 3: low and high are the same file"),
+        ("kind,f1", ",f1", "row 3: fill in the empty trait"),
+        ("kind1_2", "kind0_2", "row 3: this pair is there twice"),
+        ("kind1_2_high", "wide", "differ in size"),
+    ],
+)
+def test_bad_pairs(refused, tmp_path, old, new, message):
+    pairs = write_pairs(tmp_path / "pairs", 2)
+    Image.new("RGB", (40, 32)).save(pairs.with_name("wide.png"))
+    pairs.write_text(pairs.read_text().replace(old, new))
+    assert message in refused("--pairs", pairs)
+
+
+def test_flagged_pairs_are_the_researchers_choice(refused, mien, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs", 3)
+    lines = zip(pairs.read_text().split(), ["Flagged", "False", "TRUE", ""], strict=True)
+    pairs.write_text("\n".join(f"{line},{flag}" for line, flag in lines))
+    assert "1 of 3 pairs are flagged as failed (rows 3)" in refused("--pairs", pairs)
+    assert "Did you mean 'kind'" in refused(
+        "--pairs", pairs, "--flagged", "keep", "--traits", "knd"
+    )
+    for choice, kept in (("keep", ["f0", "f1", "f2"]), ("drop", ["f0", "f2"])):
+        mien("init", tmp_path / choice, "--pairs", pairs, "--flagged", choice)
+        table = study_tables(tmp_path / choice).pairs
+        assert list(table["stimulus"]) == kept and set(table["strength"]) == {2}
+
+
+def test_ids_groups_and_landmarks_come_along(mien, tmp_path):
+    photos = write_photos(tmp_path / "photos", 0)
+    for name in ("007", "NA"):
+        Image.new("RGB", (256, 256)).save(photos / f"{name}.png")
+    write_tem(photos / "007.tem", np.full((68, 2), 127.5))
+    (photos / "faces.csv").write_text("stimulus;gender\n007;man\nNA;woman\n")
+    mien("init", tmp_path / "study", "--images", photos, "--image-size", 64)
+    faces = study_tables(tmp_path / "study").faces
+    assert faces[["stimulus", "gender"]].to_numpy().tolist() == [["007", "man"], ["NA", "woman"]]
+    assert read_tem(faces["file"][0].with_suffix(".tem")) == pytest.approx(np.full((68, 2), 31.5))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ratings_per_fase = 5", "unknown key 'ratings_per_fase'. Did you mean 'ratings_per_face'"),
+        ("[scale]\nhihg = 5", "Did you mean 'scale.high'"),
+        ("[scale]\nexposure_ms = 5", "Did you mean 'blocks.exposure_ms'"),
+        ("[scale]\nlow = 9", "scale: low must be below high"),
+        ("[scale]\nhigh = 100", 'set kind = "slider"'),
+        ("[scale]\nhigh = 2", "nobody could pass"),
+        ("ratings_per_face = 0", "ratings_per_face: should be greater than or equal to 1"),
+        ('traits = ["a", "A"]', "one trait twice"),
+        ('[text]\nquestion = "How is it?"', "put {trait} in its text"),
+        ('[text]\ntrait_words = { knd = "nett" }', "Did you mean 'kind'"),
+        ('[recruitment]\nservice = "prolific"', "needs completed_code"),
+        ('[server]\npublic_url = "example.edu"', "server.public_url: must start with https://"),
+        ("\ntitle = “Faces”", "line 2"),
+        ("title = " + "[" * 5000, "key = value"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_settings_name_the_key_and_the_fix(tmp_path, text, message):
+    (tmp_path / "study.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(MienError) as error:
+        read_config(tmp_path / "study.toml")
+    assert message in str(error.value) and "study.toml" in str(error.value)
+
+
+def test_a_misspelt_key_stops_the_server_from_starting(make_sqlite_site, mien):
+    folder = make_sqlite_site().folder
+    path = folder / "study.toml"
+    path.write_text(path.read_text(encoding="utf-8").replace("alpha", "alfa"), encoding="utf-8")
+    assert "Did you mean 'screening.alpha'" in mien("serve", folder, fails=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_survive_writing_and_windows_editors(tmp_path, encoding):
+    config = Config(
+        title='Gesichter "für" dich \\ 顔',
+        questions=[{"name": "hand", "text": "Hand?", "options": ["L", "R"]}],
+        text={"trait_words": {"kind": "gütig"}},
+    )
+    path = tmp_path / "study.toml"
+    write_config(config, path)
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert read_config(path) == config
+
+
+def test_the_manual_names_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "study-toml.md").read_text(encoding="utf-8")
+    names = (key.rpartition(".")[2] for key in all_keys())
+    assert [n for n in names if f"`{n}`" not in manual and f"[{n}]" not in manual] == []

@@ -1,0 +1,97 @@
+import io
+import re
+import time
+import zipfile
+
+import pytest
+
+from study_server.estimate import estimate, launch_notes
+from study_server.overview import agreement, overview
+from study_server.schema import raters
+from study_server.sign_in import new_key
+from tests.study_server.support import UNSCREENED, Rater, constant
+
+
+def test_every_dashboard_address_needs_the_sign_in(make_sqlite_site):
+    site = make_sqlite_site()
+    site.app.config["WTF_CSRF_ENABLED"] = False
+    values = {"pseudonym": "r1", "action": "erase", "state": "closed", "kind": "payments"}
+    rules = [rule for rule in site.app.url_map.iter_rules() if rule.rule.startswith("/dashboard")]
+    assert len(rules) >= 9
+    for rule in rules:
+        url = rule.build(values, append_unknown=False)[1]
+        reply = site.http.open(url, method="POST" if "POST" in rule.methods else "GET")
+        assert reply.location == "/sign-in", url
+
+
+def test_forms_need_their_csrf_token(make_sqlite_site):
+    site = make_sqlite_site()
+    researcher = site.researcher()
+    assert researcher.post("/dashboard/state/closed").status_code == 400
+    assert overview(site.study).state == "open"
+    researcher.act("/dashboard/state/closed")
+    assert overview(site.study).state == "closed"
+    researcher.act("/sign-out")
+    assert researcher.get("/dashboard/").status_code == 302
+
+
+def test_sign_in_refuses_other_keys_and_is_throttled(make_sqlite_site, monkeypatch):
+    site, other = make_sqlite_site(), make_sqlite_site()
+    client = site.researcher()
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda now=time.time(): now - 3700)  # noqa: B008
+        stale = new_key(site.study, "sign-in")
+    wrong = [stale, new_key(other.study, "sign-in"), new_key(site.study, "preview"), "é", ""]
+    statuses = [client.act("/sign-in", key=key).status_code for key in wrong * 2]
+    assert statuses == [403] * 9 + [429]
+    assert Rater(site, "?preview=guess").try_consent().status_code == 400
+
+
+def test_the_overview_counts_the_funnel_and_shows_the_icc(make_site):
+    site = make_site()
+    site.rater()
+    for minutes in (10, 12, 20):
+        rater = site.rater()
+        site.wait(minutes)
+        rater.finish()
+    site.rater().finish(constant)
+    site.rater()
+    now = overview(site.study)
+    assert list(now.funnel.values())[:5] == [6, 1, 1, 1, 3] and now.median_minutes == 12
+    assert agreement(site.study)["kind"].single.estimate == pytest.approx(1)
+    page = site.researcher().get("/dashboard/").text
+    assert "36 of 120" in page and re.search(r"1\.00 <span", page)
+
+
+def test_a_rater_can_be_found_excluded_restored_and_erased(make_site):
+    site = make_site()
+    rater, researcher = site.rater().finish(rt_ms=100), site.researcher()
+    url = researcher.act("/dashboard/raters/find", name=rater.row.code.lower()).request.path
+    assert rater.row.pseudonym in researcher.get("/dashboard/raters?show=flagged").text
+    assert "Give a reason" in researcher.act(f"{url}/exclude", reason=" ").text
+    researcher.act(f"{url}/exclude", reason="Too fast")
+    assert site.totals() == (0, 0)
+    researcher.act(f"{url}/restore")
+    assert researcher.act(f"{url}/erase").status_code == 400
+    assert site.totals() == (12, 12)
+    researcher.act(f"{url}/erase", sure="on")
+    assert site.rows(raters)[0].erased and "withdrawn" in researcher.get("/dashboard/raters").text
+
+
+def test_the_report_downloads(make_sqlite_site):
+    site = make_sqlite_site(pairs={})
+    researcher = site.researcher()
+    for _ in range(3):
+        site.rater().finish()
+    archive = zipfile.ZipFile(io.BytesIO(researcher.get("/dashboard/download/report").data))
+    assert {"report/report.html", "report/accuracy.csv"} <= set(archive.namelist())
+
+
+def test_the_estimate_matches_a_sum_by_hand(make_sqlite_site):
+    site = make_sqlite_site(faces=30, traits=["a", "b", "c"], blocks={"per_rater": 2}, **UNSCREENED)
+    plan = estimate(site.study)
+    minutes = 2 + (2 * 30 * 2 * 2 + 2 * 20) / 60
+    assert (plan.ratings, plan.raters) == (900, 15) and len(site.rater().plan) == 120
+    assert plan.minutes == pytest.approx(minutes)
+    assert plan.cost == pytest.approx(15 * minutes / 60 * 12, abs=0.1)
+    assert "consent text" in launch_notes(site.study)[0]

@@ -1,0 +1,121 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+import migrations
+from mien_io.errors import MienError
+from study_server import formats, schema
+from study_server.export import study_tables
+from study_server.folder import open_study
+from tests.study_server.support import Site, edit_settings, free_port
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """A study as the first format stored it. The example is never regenerated."""
+    folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "old")
+    with closing(sqlite3.connect(folder / "study.sqlite")) as database:
+        database.executescript((folder / "study.sql").read_text(encoding="utf-8"))
+    return folder
+
+
+def test_a_study_of_format_1_opens_and_goes_on(format_1):
+    tables = study_tables(format_1)
+    assert tables.raters["status"].tolist() == ["completed", "active"]
+    counted = tables.ratings.query("included and question == 'own'")
+    assert dict(zip(counted["stimulus"], counted["rating"], strict=True)) == {
+        "face000": 1,
+        "face001": 2,
+    }
+    site = Site(format_1)
+    site.rater().finish()
+    assert site.totals()[1] == 4
+    site.study.database.close()
+
+
+def test_the_migrations_build_the_schema(make_site):
+    with make_site().study.database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    head = ScriptDirectory(str(Path(migrations.__file__).parent)).get_current_head()
+    assert head == str(formats.FORMAT)
+
+
+@pytest.mark.parametrize("name", ["mien.json", "stimuli.json"])
+def test_a_newer_folder_is_refused(format_1, mien, name):
+    path = format_1 / name
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    assert "written by a newer mien" in mien("status", format_1, fails=True)
+
+
+def test_a_newer_database_is_refused(make_site, mien):
+    site = make_site()
+    with site.study.database.writing() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '99'"))
+    assert "written by a newer mien (format 99" in mien("status", site.folder, fails=True)
+
+
+def test_a_migration_is_preceded_by_a_backup(make_site, monkeypatch):
+    site, real_upgrade = make_site(), formats.upgrade
+    site.rater().finish()
+
+    def upgrade(database, to_format=None):
+        if to_format is None:
+            raise MienError("The migration to format 2 failed.")
+        real_upgrade(database, to_format)
+
+    monkeypatch.setattr(formats, "FORMAT", 2)
+    monkeypatch.setattr(formats, "upgrade", upgrade)
+    with pytest.raises(MienError, match="format 2"):
+        open_study(site.folder)
+    [backup] = (site.folder / "backups").glob("*_format_1.sqlite")
+    with closing(sqlite3.connect(backup)) as database:
+        assert database.execute("SELECT count(value) FROM trials").fetchone() == (48,)
+
+
+def test_a_backup_restores_only_into_its_own_study(make_site, mien, tmp_path):
+    site, other, backup = make_site(), make_site(), tmp_path / "monday.sqlite"
+    site.rater().finish()
+    halfway = site.rater()
+    halfway.work(most=5)
+    before = study_tables(site.folder).ratings
+    mien("backup", site.folder, "--out", backup)
+    site.rater().finish()
+    assert "another study" in mien("backup", other.folder, "--restore", backup, fails=True)
+    settings = site.folder / "study.toml"
+    assert "is no backup" in mien("backup", site.folder, "--restore", settings, fails=True)
+    mien("backup", site.folder, "--restore", backup)
+    assert study_tables(site.folder).ratings.equals(before)
+    halfway.finish(), site.rater().finish()
+    assert site.totals() == (36, 36)
+
+
+def test_one_setting_moves_a_running_study_to_postgresql(make_sqlite_site, new_postgresql_database):
+    site, other, address = make_sqlite_site(), make_sqlite_site(), new_postgresql_database()
+    rater = site.rater()
+    rater.work(most=5)
+    site.restart(server={"database": address})
+    assert len(rater.waiting()) == 19 and rater.finish().row.counts
+    with pytest.raises(MienError, match="belongs to another study"):
+        other.restart(server={"database": address})
+    with pytest.raises(MienError, match=r"study\.sqlite is missing"):
+        site.restart(server={"database": ""})
+    edit_settings(site.folder, server={"database": f"postgres://u:hush@127.0.0.1:{free_port()}/x"})
+    with pytest.raises(MienError, match="Cannot use the PostgreSQL database 'x'") as error:
+        open_study(site.folder)
+    assert "hush" not in str(error.value)
+
+
+def test_swapped_pictures_are_refused_after_launch(make_sqlite_site):
+    site = make_sqlite_site()
+    site.rater()
+    (site.folder / "images" / "000001a.jpg").write_bytes(b"another picture")
+    with pytest.raises(MienError, match="have changed since raters began"):
+        site.restart()
