@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+from mien import options, pictures
+from mien.terminal import finish, progress_bar
+
+
+@click.command()
+@pictures.images
+@pictures.out_folder
+@options.overwrite
+def command(images: Path, out: Path, overwrite: bool) -> None:
+    """Find each face's 68 landmarks, and draw them to check by eye.
+
+    To correct a face, edit its .tem file (WebMorph can) and put that beside the photo.
+
+    \b
+    Example:
+      mien landmarks photos --out landmarks
+    """
+    from stimuli.outputs import write_landmarks
+
+    with progress_bar() as progress:
+        outcome = write_landmarks(images, out, overwrite=overwrite, progress=progress)
+    pictures.tell(outcome, "Found", out)
+    finish(out, f"mien align {images} --out aligned")

@@ -1,0 +1,222 @@
+"""Landmarks, averages, continua and transforms as files, each with contact sheets and a record."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mien_io.errors import MienError, some_of, suggestion
+from mien_io.outputs import new_file, new_folder
+from mien_io.progress import Progress, silent
+from mien_io.records import write_record
+from mien_io.tables import find_column, numbers, write_table
+from stimuli.alignment import align_face
+from stimuli.averaging import average_files
+from stimuli.collection import SHEETS_FOLDER, faces_table_in, find_images, group_columns
+from stimuli.editor import Face
+from stimuli.images import writable_suffix, write_image
+from stimuli.landmarks import load_face, map_faces, no_faces
+from stimuli.morphing import morph, write_animation
+from stimuli.points import COUNT
+from stimuli.sets import Outcome, write_face, write_set, write_skipped
+from stimuli.sheets import CELL, SheetPages, thumbnail, with_landmarks
+from stimuli.tem import write_tem
+from stimuli.transform import prototype_transform
+
+LANDMARK_CELL = 384
+ANIMATION_SIDE = 512
+
+
+def write_landmarks(
+    source: Path, out: Path, *, overwrite: bool = False, progress: Progress = silent
+) -> Outcome:
+    """A .tem file for each photo, one table of them all, and sheets that show them on the faces."""
+    source = Path(source)
+    images = find_images(source)
+    outcome, rows = Outcome(notes=images.attrs["notes"]), []
+    files = images.set_index("stimulus")["file"]
+
+    def draw(stimulus: str, face: Face) -> tuple[np.ndarray, np.ndarray]:
+        return face.landmarks, with_landmarks(align_face(face, LANDMARK_CELL))
+
+    with new_folder(Path(out), "landmarks", overwrite) as folder:
+        sheets = SheetPages(folder / SHEETS_FOLDER, cell=LANDMARK_CELL)
+        for stimulus, (landmarks, drawn) in map_faces(draw, images, outcome.skipped, progress):
+            tem = folder / files[stimulus].relative_to(source).with_suffix(".tem")
+            tem.parent.mkdir(parents=True, exist_ok=True)
+            write_tem(tem, landmarks)
+            sheets.add(drawn, stimulus)
+            outcome.used.append(stimulus)
+            rows.append([stimulus, *landmarks.ravel().round(2)])
+        if not rows:
+            raise no_faces(outcome.skipped)
+        sheets.finish_page()
+        columns = ["stimulus", *(f"{axis}{point}" for point in range(COUNT) for axis in "xy")]
+        write_table(pd.DataFrame(rows, columns=columns), folder / "landmarks.csv")
+        write_skipped(outcome, source, folder)
+        write_record(folder, "landmarks", inputs={"images": source})
+    return outcome
+
+
+def record_folder(average: Path) -> Path:
+    return average.with_name(f"{average.stem}-record")
+
+
+def write_average(
+    source: Path,
+    out: Path,
+    *,
+    weights: str | None = None,
+    where: Mapping[str, str] | None = None,
+    size: int | None = None,
+    texture: bool = False,
+    faces: Path | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Outcome:
+    """The average picture, its .tem file, and beside them the folder that `record_folder` names.
+
+    `weights` names a column of the faces table; `where` keeps the faces with those group values.
+    """
+    source, out = Path(source), Path(out)
+    writable_suffix(out)
+    if out.resolve().is_relative_to(source.resolve()):
+        raise MienError(
+            f"{out} lies among the photos, and would be taken for one of them from now on. "
+            f"Choose a place outside {source.resolve()}."
+        )
+    images = find_images(source, faces)
+    outcome = Outcome(notes=images.attrs["notes"])
+    table = faces or faces_table_in(source) or source / "faces.csv"
+    for column, value in (where or {}).items():
+        images = _having(images, column, value, table)
+    shares = _weights(images, weights, table) if weights else pd.Series(1.0, images["stimulus"])
+
+    with (
+        new_file(out, overwrite) as picture,
+        new_file(out.with_suffix(".tem"), overwrite) as tem,
+        new_folder(record_folder(out), "average", overwrite) as folder,
+    ):
+        sheets = SheetPages(folder / SHEETS_FOLDER)
+
+        def show(stimulus: str, face: Face) -> None:
+            sheets.add(with_landmarks(align_face(face, CELL)), stimulus)
+            outcome.used.append(stimulus)
+
+        average = average_files(
+            images,
+            outcome.skipped,
+            shares.tolist(),
+            size=size,
+            texture=texture,
+            progress=progress,
+            on_face=show,
+        )
+        sheets.add(align_face(average, CELL).image, "the average")
+        sheets.finish_page()
+        write_image(
+            picture, average.image, f"Made by mien: an average of {len(outcome.used)} faces."
+        )
+        write_tem(tem, average.landmarks)
+        used = shares[outcome.used] / shares[outcome.used].sum()
+        write_table(used.rename("weight").reset_index(), folder / "weights.csv")
+        write_skipped(outcome, source, folder)
+        settings = {"weights": weights, "where": where, "size": size, "texture": texture}
+        write_record(
+            folder, "average", settings=settings, inputs={"images": source, "faces": faces}
+        )
+    return outcome
+
+
+def write_morph(
+    first: Path,
+    second: Path,
+    out: Path,
+    *,
+    frames: int = 11,
+    size: int | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Equal steps from `first` to `second` as PNG files, with frames.csv and an animation."""
+    shares = np.linspace(0, 1, frames)
+    names = [f"frame-{place:03}" for place in range(frames)]
+    with new_folder(Path(out), "morph", overwrite) as folder:
+        sheets, small = SheetPages(folder / SHEETS_FOLDER), []
+        continuum = morph(load_face(first), load_face(second), shares.tolist(), size)
+        for name, share, face in zip(names, shares, continuum, strict=True):
+            note = f"Edited by mien: a morph, {share:.0%} of the way between two faces."
+            write_face(folder / f"{name}.png", face, note)
+            sheets.add(face.image, f"{100 * share:.3g}%")
+            small.append(thumbnail(face.image, min(ANIMATION_SIDE, max(face.image.shape))))
+            progress("Morphing", len(small), frames)
+        sheets.finish_page()
+        write_animation(folder / "morph.gif", small)
+        table = pd.DataFrame({"stimulus": names, "percent_second": (100 * shares).round(3)})
+        write_table(table, folder / "frames.csv")
+        inputs = {"first": Path(first), "second": Path(second)}
+        write_record(folder, "morph", settings={"frames": frames, "size": size}, inputs=inputs)
+
+
+def write_transformed(
+    source: Path,
+    out: Path,
+    low: Path,
+    high: Path,
+    *,
+    percent: float = 50,
+    parts: str = "both",
+    keep_skin_tone: bool = True,
+    faces: Path | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Outcome:
+    """Add to every photo `percent` of the difference from the prototype `low` to `high`."""
+    source = Path(source)
+    images = find_images(source, faces)
+    outcome = Outcome(notes=images.attrs["notes"])
+    with new_folder(Path(out), "transformed faces", overwrite) as folder:
+        editor = prototype_transform(
+            load_face(low), load_face(high), "change", parts=parts, keep_skin_tone=keep_skin_tone
+        )
+
+        def work(stimulus: str, face: Face) -> Face:
+            return editor.edit_face(face, {"change": percent / 100})
+
+        note = f"Edited by mien: transformed by {percent:g}% of the difference between two faces."
+        write_set(work, images, source, folder, outcome, progress, note=note)
+        settings = {"percent": percent, "parts": parts, "keep_skin_tone": keep_skin_tone}
+        inputs = {"images": source, "faces": faces, "from": Path(low), "to": Path(high)}
+        write_record(folder, "transformed faces", settings=settings, inputs=inputs)
+    return outcome
+
+
+def _column(images: pd.DataFrame, name: str, table: Path) -> str:
+    if column := find_column(images, [name]):
+        return column
+    known = group_columns(images)
+    raise MienError(
+        f"There is no column '{name}' in {table}.{suggestion(name, known)} Add it beside a column "
+        "named stimulus, or name another table with --faces."
+    )
+
+
+def _having(images: pd.DataFrame, name: str, value: str, table: Path) -> pd.DataFrame:
+    cells = images[_column(images, name, table)].astype(str)
+    chosen = images[cells.str.casefold() == value.casefold()]
+    if chosen.empty:
+        raise MienError(
+            f"No picture has {name} '{value}'. Use one of: {some_of(cells.unique(), 9)}."
+        )
+    return chosen
+
+
+def _weights(images: pd.DataFrame, name: str, table: Path) -> pd.Series:
+    weights = numbers(images.set_index("stimulus", drop=False), _column(images, name, table), table)
+    if len(unfit := weights.index[~(weights >= 0)]):
+        raise MienError(
+            f"{table}: '{name}' is missing or negative for {some_of(unfit)}. "
+            "Give every picture a weight; 0 leaves it out."
+        )
+    return weights
