@@ -30,6 +30,8 @@ class ReportData:
     """pair; optionally strength."""
     scale: tuple[float, float] | None = None
     simulated: bool = False
+    protocol: list[str] = field(default_factory=list)
+    """Sentences for the methods paragraph on how the study ran, such as its screening."""
     notes: list[str] = field(default_factory=list)
     """How the table was read."""
     unused_columns: list[str] = field(default_factory=list)

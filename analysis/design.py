@@ -49,7 +49,7 @@ class Design:
     @property
     def k(self) -> float:
         """Ratings a face. The error of a mean goes with 1/n, so this is the harmonic mean."""
-        return float(1 / np.mean(1 / self.per_face))
+        return float(1 / np.mean(1 / self.per_face)) if len(self.face) else 0.0
 
     @property
     def is_complete(self) -> bool:

@@ -33,8 +33,7 @@ def one_way_icc(ratings: pd.DataFrame) -> OneWay:
 
 
 def one_way(design: Design) -> OneWay:
-    faces, size = len(design.per_face), len(design.face)
-    k = design.k if faces else 0.0
+    faces, size, k = len(design.per_face), len(design.face), design.k
     if obstacle := why_no_icc(design):
         return OneWay(Estimate(note=obstacle), Estimate(note=obstacle), k, faces)
     between, within, typical = mean_squares(design)

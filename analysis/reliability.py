@@ -67,7 +67,7 @@ def reliability_table(results: list[Reliability]) -> pd.DataFrame:
             "design": result.kind,
             "faces": len(result.design.stimuli),
             "raters": None if result.design.raters is None else len(result.design.raters),
-            "k": result.design.k if len(result.design.face) else 0,
+            "k": result.design.k,
         }
         for result in results
         for measure, estimate in result.measures.items()
@@ -81,7 +81,8 @@ def trait_reliability(trait: str, ratings: pd.DataFrame) -> Reliability:
     design = Design.of(firsts)
     icc = one_way(design)
     measures = {"ICC(1,1)": icc.single, "ICC(1,k)": icc.average}
-    components, kind = None, "one-way"
+    components = None
+    kind: Kind = "one-way"
     if obstacle := why_not_crossed(design):
         forms = ("ICC(A,1)", "ICC(A,k)", "ICC(C,1)", "ICC(C,k)")
         measures |= dict.fromkeys(forms, Estimate(note=obstacle))
@@ -93,7 +94,7 @@ def trait_reliability(trait: str, ratings: pd.DataFrame) -> Reliability:
     if components and len(firsts) < len(ratings):
         components = Components(fit_reml(Design.of(ratings)))
         measures[SHARED_TASTE] = components.estimate(lambda f, r, taste, e: f / (f + taste))
-    return Reliability(trait, design, kind, measures, components, _remarks(design))  # type: ignore[arg-type]
+    return Reliability(trait, design, kind, measures, components, _remarks(design))
 
 
 def _crossed_forms(design: Design, components: Components) -> dict[str, Estimate]:

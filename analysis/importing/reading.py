@@ -44,7 +44,8 @@ def read_ratings(
         data = _ratings(source, layout, known_faces, keep_ids=is_export)
     data = _with_side_tables(data, path.parent) if is_export else _with_pseudonyms(data)
     title = settings.get("title") or (path.parent if is_export else path).resolve().name
-    return replace(data, title=title, simulated=bool(record.get("simulated")))
+    protocol = list(settings.get("protocol", []))
+    return replace(data, title=title, protocol=protocol, simulated=bool(record.get("simulated")))
 
 
 def _ratings(

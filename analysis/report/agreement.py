@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.estimate import Estimate
 from analysis.reliability import FITTING, SHARED_TASTE, Reliability
 from analysis.report import figures
-from analysis.report.wording import intervals, listed, percent, said_once, with_interval
+from analysis.report.wording import amount, intervals, listed, percent, said_once, with_interval
 from mien_io.report import Page
 
 WHY = {
@@ -49,7 +49,7 @@ def agreement_section(page: Page, results: list[Reliability], table: pd.DataFram
     shown = {
         "Trait": [result.trait for result in results],
         "Faces": [len(result.design.stimuli) for result in results],
-        "Ratings a face": [result.design.k if len(result.design.face) else 0 for result in results],
+        "Ratings a face": [amount(result.design.k) for result in results],
     }
     for position, name in enumerate(("One rating", "Face means")):
         forms = {FITTING[result.kind][position] for result in results}
@@ -61,7 +61,7 @@ def agreement_section(page: Page, results: list[Reliability], table: pd.DataFram
     caption = (
         "Reliability, with 95% intervals. Ratings a face is the harmonic mean of first ratings."
     )
-    page.table(pd.DataFrame(shown), caption, decimals=1)
+    page.table(pd.DataFrame(shown), caption)
     everything = pd.DataFrame(
         {
             "Trait": table["trait"],
@@ -84,9 +84,11 @@ def _agreement_figure(page: Page, ranked: list[Reliability]) -> None:
     }
     lowest = max(-1, min(0, np.nanmin(series["One rating"])) - 0.02)
     caption = "Reliability of one person's rating and of the face means, with 95% intervals."
-    with page.figure("reliability", caption, figures.size_for(len(ranked), 2)) as figure:
+    with page.figure("reliability", caption, figures.size_for(len(ranked))) as figure:
         names = [result.trait for result in ranked]
-        figures.forest(figure, names, series, "Intraclass correlation", limits=(lowest, 1.01))
+        figures.forest(
+            figure, names, series, "Intraclass correlation", limits=(lowest, 1.01), dodge=False
+        )
 
 
 def _remarks(results: list[Reliability]) -> list[str]:
@@ -146,15 +148,20 @@ def planning_section(page: Page, plan: pd.DataFrame) -> None:
     page.section("How many ratings you need")
     page.text(
         f"Ratings a face for means with a reliability of {plan['target'].iloc[0]:g}, in a new "
-        "study with similar faces and raters. The range follows from the ICC's 95% interval: budget "
-        "for its upper end to be safe."
+        "study with similar faces and raters. The range follows from the ICC's 95% interval: "
+        "budget for its upper end to be safe."
     )
     ranges = [
-        "–" if pd.isna(fewest) else f"{fewest} or more" if pd.isna(most) else f"{fewest} to {most}"
+        "–"
+        if pd.isna(fewest)
+        else f"{fewest} or more"
+        if pd.isna(most)
+        else " to ".join(dict.fromkeys(map(str, (fewest, most))))
         for fewest, most in zip(plan["fewest"], plan["most"], strict=True)
     ]
     columns = {"trait": "Trait", "now": "In these data", "needed": "Needed"}
-    shown = plan[list(columns)].rename(columns=columns).assign(Range=ranges)
+    shown = plan.assign(now=plan["now"].map(amount))[list(columns)].rename(columns=columns)
+    shown["Range"] = ranges
     if plan["same_raters"].notna().any():
         shown["If all raters see all faces"] = plan["same_raters"]
-    page.table(shown, "Ratings a face, by the Spearman-Brown formula.", decimals=1)
+    page.table(shown, "Ratings a face, by the Spearman-Brown formula.")

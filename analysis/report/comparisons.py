@@ -55,7 +55,7 @@ def groups_section(page: Page, data: ReportData) -> None:
         "Differences describe impressions and stereotypes, not facts about people."
     )
     for number, ((who, name), table) in enumerate(tables.items(), 1):
-        page.subheading(f"{who.capitalize()} by {name}")
+        page.subheading(f"{who.capitalize()} by {name}".replace("_", " "))
         _figure(page, f"groups-{number}", table)
         _table(page, table, who)
     if tables:

@@ -45,7 +45,7 @@ def exclusions_section(page: Page, data: ReportData, excluded: pd.DataFrame) -> 
     page.section("Exclusions")
     uncounted = len(data.select(everyone=True)) - len(data.counted)
     if excluded.empty and not uncounted:
-        page.text("Nobody was excluded.")
+        page.text("No answer in these data is marked as excluded.")
     elif len(excluded):
         page.save("exclusions", excluded)
         reasons = excluded.groupby("reason")["answers"].agg(Raters="size", Answers="sum")

@@ -1,5 +1,6 @@
 """The sections on the faces: their scores, their averages, and how the traits relate."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.report import figures
@@ -75,7 +76,7 @@ def averages_section(
     page.text(
         "Morphed averages of the lowest and highest rated faces. What the faces of a set share "
         "stays sharp, and the rest blurs away. They show raters' impressions, not the character "
-        "of anyone pictured."
+        "of anyone pictured. In brackets is the mean rating of the averaged faces."
     )
     rows, tiles = [], {group: [] for group in dict.fromkeys(each.group for each in found.averages)}
     for number, each in enumerate(found.averages, 1):
@@ -88,8 +89,8 @@ def averages_section(
                 (page.folder / "averages").mkdir(exist_ok=True)
                 write_image(page.folder / file, image, f"A morphed average. {page.mark}".strip())
     for group, pictures in tiles.items():
-        page.subheading(group[0].upper() + group[1:])
-        page.gallery(pictures, "In brackets: the mean rating of the averaged faces.", columns=4)
+        page.subheading(group[0].upper() + group[1:].replace("_", " "))
+        page.gallery(pictures)
     page.save(
         "averages", pd.DataFrame(rows, columns=["trait", "group", "end", "mean", "file", "stimuli"])
     )
@@ -118,6 +119,10 @@ def structure_section(page: Page, labels: pd.DataFrame) -> None:
         "Noise in the means makes correlations smaller than they truly are; raters who judge the "
         "same faces on several traits can make them larger."
     )
+    components = principal_components(labels)
+    if components:  # Like traits go side by side.
+        angles = np.arctan2(components[0]["PC2"], components[0]["PC1"])
+        traits = list(dict.fromkeys([*components[0]["trait"][angles.argsort()], *traits]))
     if len(traits) > 2:
         size = (figures.WIDTH, min(1.6 + 0.38 * len(traits), 6.8))
         with page.figure("correlations", "Correlations between the faces' means.", size) as figure:
@@ -126,7 +131,7 @@ def structure_section(page: Page, labels: pd.DataFrame) -> None:
     shown = found[["trait", "other", "faces"]].rename(columns=str.capitalize)
     shown["r"] = intervals(found, ("r", "ci_low", "ci_high"))
     page.table(shown, "Correlations with 95% intervals, strongest first.", folded=len(shown) > 6)
-    if components := principal_components(labels):
+    if components:
         _components(page, *components)
     elif len(traits) > 2:
         page.note("There are no principal components: too few faces were rated on every trait.")

@@ -1,7 +1,7 @@
 """The report's plots. Each draws on a figure that the page provides."""
 
 from collections.abc import Mapping, Sequence
-from textwrap import shorten
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +22,7 @@ def size_for(rows: int, series: int = 1) -> tuple[float, float]:
 
 
 def short(name: object) -> str:
-    text = shorten(str(name), 10_000)
+    text = " ".join(str(name).split())
     return text if len(text) <= 26 else text[:25] + "…"
 
 
@@ -99,7 +99,8 @@ def spread_of_means(
 def correlation_grid(figure: "Figure", correlations: pd.DataFrame, traits: list[str]) -> None:
     """The lower triangle."""
     grid = correlations.pivot(index="other", columns="trait", values="r")
-    grid = grid.reindex(index=traits[1:], columns=traits[:-1])
+    grid = grid.combine_first(grid.T).reindex(index=traits[1:], columns=traits[:-1])
+    grid = grid.where(np.tri(len(grid), dtype=bool))
     axes = figure.subplots()
     mesh = axes.pcolormesh(grid, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=0.6)
     ticks, small = np.arange(len(grid)) + 0.5, 7 if len(traits) > 16 else 9.5
@@ -118,20 +119,30 @@ def correlation_grid(figure: "Figure", correlations: pd.DataFrame, traits: list[
 
 
 def _named_points(axes: "Axes", x: pd.Series, y: pd.Series, names: pd.Series) -> None:
-    """Labels step aside from those already placed, with a line back to their point."""
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    line = 0.15 / axes.figure.bbox.height * axes.figure.dpi * 1.25
-    placed: list[tuple[float, float, float]] = []
-    for px, py, name in sorted(zip(x, y, map(short, names), strict=True), key=lambda p: -p[1]):
-        u, v, width = (px - left) / (right - left), (py - bottom) / (top - bottom), len(name) / 105
-        u = u + 0.012 if u + width < 0.98 else u - 0.012 - width
-        while any(u < a + w and a < u + width and abs(v - b) < line for a, b, w in placed):
-            v -= line / 4
-        placed.append((u, v, width))
+    """Each label takes the nearest free place, with a line back to its point if that is far."""
+    in_points = 72 / axes.figure.dpi
+    points = axes.transData.transform(np.c_[x, y]) * in_points
+    left, bottom, right, top = axes.bbox.extents * in_points
+    taken = [(px, py, 3.0, 3.0) for px, py in points]  # Centre, half width and half height.
+    turns = np.radians([0, 180, 45, -45, 135, -135, 90, -90])
+    for (px, py), place, name in zip(points, np.c_[x, y], map(short, names), strict=True):
+        half = 2.3 * len(name) + 1
+        for reach, turn in product((4, 12, 22, 34, 48), turns):
+            dx = np.cos(turn) * reach + np.sign(round(np.cos(turn), 1)) * half
+            dy = np.sin(turn) * (reach + 6)
+            u, v = px + dx, py + dy
+            free = all(abs(u - a) > half + w or abs(v - b) > 4.5 + h for a, b, w, h in taken)
+            if free and left < u - half and u + half < right and bottom < v < top:
+                break
+        taken.append((u, v, half, 4.5))
         thread = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0}
-        moved = abs(v - (py - bottom) / (top - bottom)) > line / 2
-        style = {"size": 8.5, "va": "center", "arrowprops": thread if moved else None}
-        axes.annotate(name, (px, py), (u, v), textcoords="axes fraction", **style)
+        style = {
+            "size": 8.5,
+            "ha": "center",
+            "va": "center",
+            "arrowprops": thread if reach > 4 else None,
+        }
+        axes.annotate(name, place, (dx, dy), textcoords="offset points", **style)
 
 
 def loadings(figure: "Figure", table: pd.DataFrame, shares: pd.Series) -> None:
@@ -171,4 +182,4 @@ def accuracy_against_icc(figure: "Figure", table: pd.DataFrame) -> None:
     axes.set(ylim=(min(0.4, table["ci_low"].min() - 0.05), 1.03))
     axes.set(xlabel="Agreement in the rating study, ICC(1,1)", ylabel="Choices of the high edit")
     axes.yaxis.set_major_formatter("{x:.0%}")
-    _named_points(axes, table["icc"], table["accuracy"] + 0.012, table["trait"])
+    _named_points(axes, table["icc"], table["accuracy"], table["trait"])

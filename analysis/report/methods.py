@@ -21,7 +21,9 @@ def methods_section(page: Page, data: ReportData, sentences: list[str]) -> None:
     page.text("Click to select. Add how raters were recruited and paid, and what they were shown.")
     opening = "SIMULATED DATA: no person gave these answers." if data.simulated else ""
     closing = f"Analyses used mien {VERSION}."
-    page.quotation(" ".join(filter(None, [opening, *sentences, closing])))
+    page.quotation(
+        " ".join(filter(None, [opening, sentences[0], *data.protocol, *sentences[1:], closing]))
+    )
 
 
 def _raters(data: ReportData) -> str:

@@ -10,7 +10,7 @@ from analysis.planning import plan_ratings
 from analysis.reliability import SCREENING_RETEST, Reliability, reliability_table, trait_reliability
 from analysis.report import agreement, exclusions, faces, methods
 from analysis.report.comparisons import groups_section
-from analysis.report.wording import coefficient, listed, with_interval
+from analysis.report.wording import amount, coefficient, listed, with_interval
 from mien_io.progress import Progress, tracked
 from mien_io.report import Page
 
@@ -68,7 +68,7 @@ def rating_report(
     headline = {
         "trait": [result.trait for result in results],
         "faces": [len(result.design.stimuli) for result in results],
-        "ratings a face": plan["now"].map("{:.1f}".format),
+        "ratings a face": plan["now"].map(amount),
         "ICC of one rating": [with_interval(result.single) for result in results],
         "ICC of the means": [with_interval(result.average) for result in results],
     }
@@ -85,7 +85,7 @@ def _summary(
     }
     if "rater" in counted:
         facts["simulated raters" if data.simulated else "raters"] = counted["rater"].nunique()
-    page.facts(facts | {"ratings": len(counted), "median a face": round(labels["n"].median())})
+    page.facts(facts | {"ratings": len(counted), "ratings a face": round(labels["n"].median())})
     ranked = sorted((r for r in results if r.single.exists), key=lambda r: -r.single.estimate)
     said = [f"{r.trait} (ICC {coefficient(r.single.estimate)})" for r in ranked]
     lines = []

@@ -12,11 +12,18 @@ from mien_io.errors import some_of
 
 def coefficient(value: float) -> str:
     """.32 and -.05: a number that cannot exceed 1 has no leading zero."""
+    if 0.995 <= value < 1:
+        return f"{min(value, 0.999):.3f}".lstrip("0")
     return re.sub(r"^(-?)0", r"\1", decimal(value))
 
 
 def decimal(value: float) -> str:
     return "–" if pd.isna(value) else f"{value:z,.2f}"
+
+
+def amount(value: float) -> str:
+    """10 and 9.7."""
+    return f"{value:,.1f}".removesuffix(".0")
 
 
 def percent(value: float) -> str:

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from analysis.accuracy import accuracy, pair_accuracy, share_of, side_bias
+from analysis.clustered import clustered_contrast
+from analysis.groups import as_groups, compare_groups
+from analysis.structure import own_against_others, principal_components, trait_correlations
+from benchmarks.simulated_ratings import choices, normal_ratings, true_accuracy
+
+
+def rated(seed=0, **design):
+    ratings = normal_ratings(np.random.default_rng(seed), **design)
+    return ratings.astype({"stimulus": str, "rater": str}).assign(trait="kind")
+
+
+def test_the_standard_error_is_statsmodels_two_way_clustered_one():
+    table = choices(np.random.default_rng(0)).astype({"chose_high": float})
+    clusters = {"groups": table[["pair", "rater"]].to_numpy()}
+    fit = smf.ols("chose_high ~ 1", table).fit(cov_type="cluster", cov_kwds=clusters)
+    ours = clustered_contrast(table["chose_high"], table["pair"], table["rater"])
+    assert ours.se == pytest.approx(fit.bse.iloc[0])
+
+
+def test_accuracy_intervals_cover_the_truth():
+    random, truth = np.random.default_rng(1), true_accuracy(1, 0.8, 0.5)
+    found = pd.DataFrame([share_of(choices(random), "chose_high") for _ in range(400)])
+    assert 0.92 < ((found["ci_low"] < truth) & (truth < found["ci_high"])).mean() < 0.98
+    assert ((found["p"] < 0.05) == (found["ci_low"] > 0.5)).all()
+
+
+def test_verdicts_use_holms_correction():
+    random, logits = np.random.default_rng(2), {"a": 1.5, "b": 0, "c": -1.5}
+    table = accuracy(pd.concat(choices(random, x).assign(trait=t) for t, x in logits.items()))
+    assert list(table["verdict"]) == ["works", "not shown", "wrong direction"]
+    assert list(table["p_holm"].sort_values()) == pytest.approx(
+        list(table["p"].sort_values() * [3, 2, 1])
+    )
+
+
+def test_unanimous_and_tiny_studies_keep_an_interval():
+    table = choices(np.random.default_rng(3)).assign(trait="a", chose_high=True)
+    assert 0.95 < accuracy(table)["ci_low"][0] < 1
+    alone = accuracy(table[:1]).iloc[0]
+    assert alone["verdict"] == "not shown" and "one pair and rater" in alone["note"]
+
+
+def test_a_pairs_interval_is_wilsons():
+    table = pd.DataFrame(
+        {"trait": "a", "pair": "p", "rater": range(10), "chose_high": np.arange(10) < 8}
+    )
+    expected = stats.binomtest(8, 10).proportion_ci(method="wilson")
+    assert list(pair_accuracy(table).loc[0, ["ci_low", "ci_high"]]) == pytest.approx(list(expected))
+
+
+def test_always_choosing_left_shows_as_side_bias():
+    table = choices(np.random.default_rng(4))
+    assert list(side_bias(table.assign(chose_high=table["high_side"] == "left"))["share"]) == [
+        1,
+        1,
+        0,
+    ]
+
+
+def test_with_one_rating_a_face_a_group_difference_is_welchs_test():
+    ratings = rated(ratings=1, faces=30).drop(columns="rater")
+    groups = pd.Series(["a"] * 20 + ["b"] * 10, ratings["stimulus"])
+    welch = stats.ttest_ind(ratings["rating"][20:], ratings["rating"][:20], equal_var=False)
+    row = compare_groups(ratings, groups, "stimulus").iloc[1]
+    assert row["p"] == pytest.approx(welch.pvalue)
+    assert row["difference_low"] == pytest.approx(welch.confidence_interval().low)
+
+
+@pytest.mark.parametrize("unit", ["stimulus", "rater"])
+def test_groups_that_do_not_differ_are_rarely_called_different(unit):
+    random, p = np.random.default_rng(5), []
+    for _ in range(400):
+        ratings = normal_ratings(random)
+        signs = np.where(ratings[unit] % 3 == 0, 1, -1)
+        other = ratings["rater" if unit == "stimulus" else "stimulus"]
+        p.append(clustered_contrast(ratings["rating"], ratings[unit], other, signs).p)
+    assert 0.02 < np.mean(np.array(p) < 0.05) < 0.08
+
+
+def test_small_groups_are_left_out_and_numbers_are_split():
+    groups = as_groups(pd.Series(["Female"] * 20 + ["female"] * 6 + ["male"] * 11 + ["other"] * 3))
+    table = compare_groups(rated(), groups.rename(str), "rater")
+    assert table[["group", "size"]].to_numpy().tolist() == [["Female", 26], ["male", 11]]
+    assert set(as_groups(pd.Series(range(18, 41)))) == {"up to 29", "over 29"}
+
+
+def test_correlations_and_components_match_scipy_and_the_svd():
+    random = np.random.default_rng(6)
+    means = pd.DataFrame(
+        random.normal(size=(60, 4)) @ random.normal(size=(4, 4)), columns=list("abcd")
+    )
+    labels = (
+        means.rename_axis("stimulus")
+        .reset_index()
+        .melt("stimulus", var_name="trait", value_name="mean")
+    )
+    first, expected = trait_correlations(labels).iloc[0], stats.pearsonr(means["a"], means["b"])
+    assert list(first[["r", "ci_low", "ci_high"]]) == pytest.approx(
+        [expected[0], *expected.confidence_interval()]
+    )
+    loadings, variance = principal_components(labels)
+    u, singular, _ = np.linalg.svd(stats.zscore(means.to_numpy()), full_matrices=False)
+    assert list(variance["eigenvalue"]) == pytest.approx(singular**2 / 60)
+    assert list(loadings["PC1"].abs()) == pytest.approx(
+        list(means.corrwith(pd.Series(u[:, 0])).abs())
+    )
+
+
+def test_a_gap_between_own_and_others_ratings_is_found():
+    own = rated()
+    others = own.assign(rating=own["rating"] + np.random.default_rng(7).normal(0.5, 1, len(own)))
+    found = own_against_others(own, others).set_index("measure")
+    assert (
+        0.35
+        < found.loc["others less own", "ci_low"]
+        < 0.5
+        < found.loc["others less own", "ci_high"]
+    )
+    assert found.loc["ICC(1,1), others", "estimate"] < found.loc["ICC(1,1), own", "estimate"]
