@@ -74,6 +74,6 @@ def join_labels(
     """Match pictures with labels by their ids. Quick: no picture is opened."""
     read = read_labels(Path(labels), traits, column)
     matched, values, notes = match_labels(find_images(Path(images), faces), read.values, labels)
-    for note in notes:
+    for note in [*read.notes, *notes]:
         notify(note)
     return LabelledImages(Path(images), Path(labels), matched, values, read.source, column)
