@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gan.ridge import fit_ridge
+
+
+def problem(seed, faces=60, features=20, labels=2):
+    random = torch.Generator().manual_seed(seed)
+    rows = torch.randn(faces, features, generator=random)
+    truth = rows @ torch.randn(features, labels, generator=random) / features**0.5
+    return rows, truth + 3 + 0.2 * torch.randn(faces, labels, generator=random)
+
+
+def test_left_out_estimates_match_really_leaving_each_face_out(monkeypatch):
+    monkeypatch.setattr("gan.ridge.PENALTIES", (0.1,))
+    rows, labels = problem(0)
+    _, left_out = fit_ridge(rows[None], labels)
+
+    spread = rows.std(0)
+    x = (rows / (spread + 0.2 * spread.median()) / 20**0.5).double().numpy()
+    y = labels.double().numpy()
+    for face in range(0, 60, 7):
+        others = np.delete(np.arange(60), face)
+        centred = x[others] - x[others].mean(0)
+        weight = np.linalg.solve(centred.T @ centred + 0.1 * np.eye(20), centred.T @ y[others])
+        expected = (x[face] - x[others].mean(0)) @ weight + y[others].mean(0)
+        assert left_out[face].numpy() == pytest.approx(expected, abs=1e-3)
+
+
+def test_noise_is_reported_as_unpredictable():
+    rows, labels = problem(1, faces=200, features=400)
+    labels[:, 1] = torch.randn(200, generator=torch.Generator().manual_seed(9))
+    head, _ = fit_ridge(rows[None], labels)
+    assert head.held_out_r2[0] > 0.15
+    assert head.held_out_r2[1] < 0.05
+
+
+@given(st.integers(0, 1000), st.integers(1, 20))
+def test_gaps_in_one_trait_leave_the_others_as_they_were(seed, gaps):
+    rows, labels = problem(seed)
+    whole, _ = fit_ridge(rows[None], labels)
+    labels[:gaps, 1] = torch.nan
+    gappy, left_out = fit_ridge(rows[None], labels)
+    assert torch.allclose(gappy(rows)[:, 0], whole(rows)[:, 0], atol=1e-4)
+    assert gappy.held_out_r2[1] > 0.5
+    assert torch.equal(left_out.isnan(), labels.isnan())

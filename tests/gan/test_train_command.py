@@ -1,0 +1,86 @@
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from gan.presets import PRESETS
+from mien.labelled import join_labels
+from mien.training import train_gan
+
+QUICK = ("--preset", "small", "--steps", 2)
+
+
+def test_a_model_says_what_it_is(small_model, drawn):
+    card, scores = json.loads((small_model / "model.json").read_text()), pd.read_csv(drawn[1])
+    assert card["traits"] == ["trustworthy", "dominant", "youthful"]
+    assert card["label_sd"][0] == pytest.approx(scores["trustworthy"].std())
+    assert "Only 80 rated faces" in " ".join(card["notes"])
+    assert (pd.read_csv(small_model / "check.csv")["right"] == 1).all()
+    assert (small_model / "training" / "losses.png").is_file()
+    assert [path.name for path in small_model.parent.iterdir()] == ["model"]
+
+
+def test_a_stopped_run_goes_on_to_the_same_weights(drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr("gan.runner.loop.LEAST_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    data, settings = join_labels(*drawn), replace(PRESETS["small"], steps=16, judge="none")
+    train_gan(data, tmp_path / "unbroken", settings, device="cpu")
+
+    def stop_late(stage, done, total):
+        if stage == "Training" and done > 0.7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_gan(data, tmp_path / "broken", settings, device="cpu", progress=stop_late)
+    assert not (tmp_path / "broken").exists()
+    said = []
+    train_gan(data, tmp_path / "broken", settings, device="cpu", notify=said.append)
+    assert any("Going on" in line for line in said)
+    first, second = (
+        load_file(tmp_path / n / "weights.safetensors") for n in ("unbroken", "broken")
+    )
+    assert all(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_unlearnable_and_unreliable_traits_are_named_before_training(drawn, mien, tmp_path):
+    scores = pd.read_csv(drawn[1])[["stimulus", "dominant"]]
+    scores["humble"] = scores["dominant"].sample(frac=1, random_state=0).to_numpy()
+    scores.to_csv(tmp_path / "labels.csv", index=False)
+    (tmp_path / "reliability.csv").write_text(
+        'trait,measure,estimate\nhumble,"ICC(1,k)",0.21\ndominant,"ICC(1,k)",0.9\n'
+    )
+    labels, out = tmp_path / "labels.csv", tmp_path / "model"
+    before, after = mien("train", drawn[0], "--labels", labels, "--out", out, *QUICK).split(
+        "Training on"
+    )
+    assert "Raters agree little on humble (ICC(1,k) = 0.21)" in before
+    assert "humble can hardly be predicted" in before
+    assert "on dominant" not in before and "dominant can hardly" not in before
+    assert "Edits of humble hardly work" in after
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda t: t, ("--traits", "dominent"), "Did you mean 'dominant'?"),
+        (lambda t: t.assign(stimulus="x" + t["stimulus"]), (), "names none of the pictures"),
+        (lambda t: t.head(5), (), "needs at least 20"),
+        (lambda t: t.assign(dominant=4), (), "same value of dominant"),
+        (lambda t: t, ("--minutes", 1), "not both"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(
+    drawn, mien, tmp_path, change, options, message
+):
+    labels = tmp_path / "labels.csv"
+    change(pd.read_csv(drawn[1])).to_csv(labels, index=False)
+    arguments = ("--labels", labels, "--out", tmp_path / "model", *QUICK, *options)
+    assert message in mien("train", drawn[0], *arguments, fails=True)
+    assert list(tmp_path.iterdir()) == [labels]
+
+
+def test_a_finished_model_is_not_replaced_unasked(small_model, drawn, mien):
+    arguments = ("--labels", drawn[1], "--out", small_model, *QUICK)
+    assert "--overwrite" in mien("train", drawn[0], *arguments, fails=True)

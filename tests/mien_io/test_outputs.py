@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from mien_io.errors import MienError
+from mien_io.outputs import new_file, new_folder
+from mien_io.records import content_hash, read_record, write_record
+from mien_io.runs import CHECKPOINT_NAME, finish_run, open_run
+
+
+def make(path, text, kind="pairs", overwrite=False):
+    with new_folder(path, kind, overwrite) as folder:
+        write_record(folder, kind)
+        (folder / "a.txt").write_text(text.format())
+
+
+def test_a_failure_leaves_the_earlier_output_and_no_draft(tmp_path):
+    make(tmp_path / "out", "first")
+    with pytest.raises(IndexError):
+        make(tmp_path / "out", "{0}", overwrite=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert (tmp_path / "out" / "a.txt").read_text() == "first"
+
+
+def test_overwrite_replaces_only_an_output_of_the_same_kind(tmp_path):
+    make(tmp_path / "out", "first")
+    with pytest.raises(MienError, match="--overwrite"):
+        make(tmp_path / "out", "second")
+    with pytest.raises(MienError, match="will not replace"):
+        make(tmp_path / "out", "second", "report", overwrite=True)
+    make(tmp_path / "out", "second", overwrite=True)
+    assert (tmp_path / "out" / "a.txt").read_text() == "second"
+
+
+def test_a_users_own_folder_is_never_replaced(tmp_path):
+    (tmp_path / "photo.jpg").touch()
+    with pytest.raises(MienError, match="will not replace"):
+        make(tmp_path, "text", overwrite=True)
+    with pytest.raises(MienError, match="already exists"), new_file(tmp_path / "photo.jpg"):
+        pass
+
+
+def test_a_record_has_hashes_and_no_paths(tmp_path):
+    (tmp_path / "labels.csv").write_text("abc")
+    write_record(tmp_path, "model", seed=3, inputs={"labels": tmp_path / "labels.csv"})
+    sha256_of_abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    assert read_record(tmp_path)["inputs"]["labels"]["sha256"] == sha256_of_abc
+    assert tmp_path.name not in (tmp_path / "mien.json").read_text()
+
+
+def test_a_folders_hash_follows_its_pictures_not_its_side_files(tmp_path):
+    (tmp_path / "a.png").write_text("a")
+    before = content_hash(tmp_path)
+    (tmp_path / ".DS_Store").write_text("b")
+    assert content_hash(tmp_path) == before
+    (tmp_path / "a.png").rename(tmp_path / "b.png")
+    assert content_hash(tmp_path) != before
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "mien.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(MienError, match="newer mien"):
+        read_record(tmp_path)
+
+
+def test_a_run_resumes_only_with_the_same_settings(tmp_path):
+    out, same = tmp_path / "model", {"seed": 0, "inputs": {}}
+    run = open_run(out, "model", settings={"guides": ("a",)}, **same)
+    (run / CHECKPOINT_NAME).write_text("state")
+    assert (open_run(out, "model", settings={"guides": ("a",)}, **same) / CHECKPOINT_NAME).exists()
+    with pytest.raises(MienError, match="differs in: guides"):
+        open_run(out, "model", settings={"guides": ("b",)}, **same)
+    finish_run(out, "model")
+    assert [path.name for path in tmp_path.rglob("*")] == ["model", "mien.json"]
