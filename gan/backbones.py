@@ -89,26 +89,31 @@ def pretrained(name: str, **options: Any) -> nn.Module:
     # The name may come from a model folder, and timm would take a path or an address as one.
     if not timm.is_model(name) or ":" in name:
         raise MienError(f"timm knows no network named '{name}'.")
-    overlay = {"file": str(_weights_file(name)), "custom_load": False}
+    overlay = {"file": str(local_weights(name) or _download(name)), "custom_load": False}
     return timm.create_model(
         name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, **options
     )
 
 
-def _weights_file(name: str) -> Path:
+def local_weights(name: str) -> Path | None:
     import huggingface_hub as hub
 
-    folder, file = os.environ.get("MIEN_MODELS"), f"{name}.safetensors"
-    if folder and Path(folder, file).is_file():
-        return Path(folder, file)
-    if isinstance(cached := hub.try_to_load_from_cache(f"timm/{name}", "model.safetensors"), str):
-        return Path(cached)
+    folder = os.environ.get("MIEN_MODELS")
+    if folder and (named := Path(folder, f"{name}.safetensors")).is_file():
+        return named
+    cached = hub.try_to_load_from_cache(f"timm/{name}", "model.safetensors")
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub as hub
+
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         return Path(hub.hf_hub_download(f"timm/{name}", "model.safetensors"))
     except OSError as error:
         raise MienError(
             f"The pretrained network {name} could not be downloaded. On any computer, get "
-            f"model.safetensors from https://huggingface.co/timm/{name}, rename it {file}, and "
-            "put it in a folder that the variable MIEN_MODELS names."
+            f"model.safetensors from https://huggingface.co/timm/{name}, rename it "
+            f"{name}.safetensors, and put it in a folder that the variable MIEN_MODELS names."
         ) from error
