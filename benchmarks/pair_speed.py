@@ -89,9 +89,13 @@ def main() -> None:
     traits = read_card(options.model).traits
     with tempfile.TemporaryDirectory() as scratch:
         one, many = copies(files[:1], Path(scratch, "one")), copies(files, Path(scratch, "many"))
-        alone, together = (time_pairs(options.model, f, "--traits", traits[0]) for f in (one, many))
+        alone = time_pairs(options.model, one, "--traits", traits[0])
+        before = sum(os.times()[2:4])
+        together = time_pairs(options.model, many, "--traits", traits[0])
+        processor = sum(os.times()[2:4]) - before
         print(f"1 pair, start-up and report included: {alone:.1f} s")
         print(f"{len(files)} pairs: {together:.1f} s, or {together / len(files):.2f} s a pair")
+        print(f"processor time: {processor / len(files):.2f} s a pair")
         print(f"each further pair: {(together - alone) / (len(files) - 1):.2f} s")
         times = time_slider(options.model, many, Path(scratch, "study"))
         print(f"slider: median {np.median(times):.0f} ms, slowest {max(times):.0f} ms")

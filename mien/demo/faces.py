@@ -88,5 +88,5 @@ def _random_looks(rng: np.random.Generator, masculine: bool, head_width: float) 
         shirt=rng.choice(SHIRTS),
         hair=hair,
         hair_style=str(rng.choice(MASCULINE_HAIR if masculine else FEMININE_HAIR)),
-        stubble=rng.choice([0, 0, 0.14, 0.3]) * masculine,
+        stubble=rng.choice([0, 0, 0.12, 0.22]) * masculine,
     )

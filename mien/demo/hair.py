@@ -164,7 +164,9 @@ def _full_curls(canvas: Canvas, hair: Hair, face: np.ndarray | None) -> None:
         cloud = ellipse((0, 0.37), hair.width + 0.085 + 0.01 * hair.volume, 0.305)
         canvas.fill(cloud, hair.colour)
         _curls(canvas, hair, cloud, 0.04)
-        canvas.fill(ellipse((0, 0.52), hair.width + 0.02, 0.17), hair.dark, 0.8, 0.02)
+        canvas.fill(
+            ellipse((0, 0.52), hair.width + 0.02, 0.17), hair.dark, 0.8, 0.02, canvas.mask(cloud)
+        )
     else:
         _short_curls(canvas, hair, face)
 

@@ -52,8 +52,8 @@ OWN_STUDY_SETTINGS = {
     "screening": {"enabled": False},
     "blocks": {"faces": 6, "per_rater": 2},
     "text": {
-        "consent": "This is mien's demo. You will rate a dozen drawn faces, which takes about a "
-        "minute. Your answers stay on this computer, and the dashboard shows them.",
+        "consent": "This is mien's demo. You will rate a dozen drawn faces. "
+        "Your answers stay on this computer, and the dashboard shows them.",
         "contact": "This is a demo.",
     },
 }

@@ -1,7 +1,8 @@
 """Makes, saves and measures the pictures of one face."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ from stimuli.parallel import ordered_map
 from stimuli.points import CHEEKS
 
 THUMBNAIL = 208
+JUDGED_AT_ONCE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +38,9 @@ class Picture:
 class _Unsaved:
     face: Face
     file: str
-    ratings: dict[str, float]
     note: str | None
     needs_embedding: bool
+    ratings: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,24 +55,28 @@ class Studio:
     ) -> Iterator[tuple[TraitPlan, dict[float, Picture]]]:
         """For each trait, the pictures at all its levels. Level 0 is the source."""
         # The editor and the judge work on this thread, while others save what they have finished.
-        pictures = ordered_map(lambda new: self._save(new, face), self._make(stimulus, face, plans))
+        made = self._rated(self._make(stimulus, face, plans))
+        pictures = ordered_map(lambda new: self._save(new, face), made)
         source = next(pictures)
         for plan in plans:
             yield plan, {0.0: source} | {level: next(pictures) for level in _edit_levels(plan)}
 
     def _make(self, stimulus: str, face: Face, plans: list[TraitPlan]) -> Iterator[_Unsaved]:
-        yield _Unsaved(face, self.names.source(stimulus), self._rate(face), None, True)
+        yield _Unsaved(face, self.names.source(stimulus), None, True)
         for plan in plans:
             for level in _edit_levels(plan):
                 changes = {plan.trait: level}
                 edited = Face(self.model.editor.edit(face, changes, plan.hold), face.landmarks)
                 file = self.names.edit(stimulus, plan.trait, level)
                 note = edit_note(changes, plan.hold, self.model)
-                yield _Unsaved(edited, file, self._rate(edited), note, level in plan.pair_levels)
+                yield _Unsaved(edited, file, note, level in plan.pair_levels)
 
-    def _rate(self, face: Face) -> dict[str, float]:
+    def _rated(self, made: Iterator[_Unsaved]) -> Iterator[_Unsaved]:
         judge = self.model.judge
-        return dict(zip(judge.traits, judge.rate([face])[0].tolist(), strict=True)) if judge else {}
+        while judge and (batch := list(islice(made, JUDGED_AT_ONCE))):
+            for new, row in zip(batch, judge.rate([new.face for new in batch]), strict=True):
+                yield replace(new, ratings=dict(zip(judge.traits, row.tolist(), strict=True)))
+        yield from made
 
     def _save(self, new: _Unsaved, source: Face) -> Picture:
         write_image(self.folder / new.file, new.face.image, new.note)

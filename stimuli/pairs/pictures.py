@@ -10,15 +10,9 @@ from stimuli.pairs.editing import THUMBNAIL, Picture
 from stimuli.pairs.plan import TraitPlan
 from stimuli.sheets import SheetPages, contact_sheet
 
-DIFFERENCE_GAIN = 3
-MEAN_DIFFERENCE_GAIN = 6
+MOST_GAIN = 10
 EXAMPLES = 3
 STRIP_STEPS = 7
-
-
-def difference_picture(difference: np.ndarray, gain: float = DIFFERENCE_GAIN) -> np.ndarray:
-    """Grey where nothing changed, and lighter where the high picture is lighter."""
-    return as_pixels(128 + gain * difference)
 
 
 class TraitPictures:
@@ -46,7 +40,7 @@ class TraitPictures:
         if self._faces > EXAMPLES:
             return
         self._changes += [(low, f"{stimulus}: low"), (high, "high")]
-        self._changes.append((difference_picture(difference), "pixels: high minus low"))
+        self._changes.append((difference, "pixels: high minus low"))
         if isinstance(editor, ShowsFeatures):
             self.has_features = True
             for level, end in ((-reach, "low"), (reach, "high")):
@@ -58,11 +52,16 @@ class TraitPictures:
                 (made[levels[i]].thumbnail, f"{levels[i]:+g}") for i in map(int, shown)
             ]
 
+    def gain(self) -> int:
+        """The amplification at which differences show well and few of them clip."""
+        large = np.quantile(np.abs(self._difference_sum), 0.995) / self._faces
+        return int(np.clip(100 / max(large, 1), 1, MOST_GAIN))
+
     def mean_difference(self) -> np.ndarray:
-        return difference_picture(self._difference_sum / self._faces, MEAN_DIFFERENCE_GAIN)
+        return self._shown(self._difference_sum / self._faces)
 
     def changes(self) -> np.ndarray:
-        return self._rows(self._changes)
+        return self._rows([(self._shown(tile), caption) for tile, caption in self._changes])
 
     def continua(self) -> np.ndarray | None:
         return self._rows(self._strips) if self._strips else None
@@ -74,6 +73,10 @@ class TraitPictures:
         self._pages.finish_page()
         write_image(self._folder / f"{self._name}.changes.png", self.changes())
         write_image(self._folder / f"{self._name}.mean-difference.png", self.mean_difference())
+
+    def _shown(self, tile: np.ndarray) -> np.ndarray:
+        """A picture as it is. A difference on grey, lighter where the high picture is lighter."""
+        return tile if tile.dtype == np.uint8 else as_pixels(128 + self.gain() * tile)
 
     def _rows(self, tiles: list[tuple[np.ndarray, str]]) -> np.ndarray:
         images, captions = zip(*tiles, strict=True)

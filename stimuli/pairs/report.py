@@ -11,7 +11,7 @@ from stimuli.collection import SHEETS_FOLDER
 from stimuli.editor import Judge
 from stimuli.images import read_image
 from stimuli.pairs import checks, strangers
-from stimuli.pairs.pictures import DIFFERENCE_GAIN, MEAN_DIFFERENCE_GAIN, TraitPictures
+from stimuli.pairs.pictures import TraitPictures
 from stimuli.pairs.plan import PairModel
 from stimuli.pairs.result import PairSet
 from stimuli.sheets import thumbnail
@@ -163,16 +163,17 @@ def _identity(page: Page, made: PairSet) -> None:
     )
     rate = f"{strangers.FALSE_ACCEPTS:.0%}"
     origin = (
-        f"This set's faces are alike, so the threshold was tightened until at most {rate} of them "
-        "pass for each other. That takes each photo for a different person."
+        f"This set's faces are alike, so the threshold was tightened to let {rate} of them pass "
+        f"for each other, though never below {strangers.STRICTEST_THRESHOLD}."
         if check.is_from_own_faces
         else f"The threshold lets {rate} of the pairs of strangers in the One Million Impressions "
         "faces pass as one person."
     )
     if check.stranger_pairs:
         origin += (
-            f" The false-accept rate here is {check.false_accepts / check.stranger_pairs:.1%}: "
-            f"{check.false_accepts:,} of {check.stranger_pairs:,} pairs of different sources."
+            f" Among this set's sources, {check.false_accepts:,} of {check.stranger_pairs:,} pairs "
+            "pass as one person. If each photo shows someone else, the false-accept rate here is "
+            f"{check.false_accepts / check.stranger_pairs:.1%}."
         )
     page.text(origin)
 
@@ -209,14 +210,14 @@ def _flags(page: Page, made: PairSet, folder: Path) -> None:
 def _pictures(page: Page, pictures: list[TraitPictures]) -> None:
     page.section("What changed")
     page.gallery(
-        [(trait.mean_difference(), trait.plan.trait) for trait in pictures],
-        f"High minus low at the greatest strength, averaged over the aligned faces, times "
-        f"{MEAN_DIFFERENCE_GAIN}. Grey is no change, and light is lighter in the high picture.",
+        [(trait.mean_difference(), f"{trait.plan.trait}, ×{trait.gain()}") for trait in pictures],
+        "High minus low at the greatest strength, averaged over the aligned faces and amplified. "
+        "Grey is no change, and light is lighter in the high picture.",
     )
     for trait in pictures:
         page.subheading(trait.plan.trait)
         features = " Residual features show what the generator adds." * trait.has_features
-        page.picture(trait.changes(), f"The pixel difference is times {DIFFERENCE_GAIN}.{features}")
+        page.picture(trait.changes(), f"The pixel difference is ×{trait.gain()}.{features}")
         if (strips := trait.continua()) is not None:
             page.picture(strips, "Steps along the continuum, with their requested SDs.")
     page.section("Contact sheets")

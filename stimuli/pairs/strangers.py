@@ -9,6 +9,8 @@ from scipy.spatial.distance import pdist
 FALSE_ACCEPTS = 0.01
 # From benchmarks/identity_threshold.py: 1% of the pairs of OMI's different faces lie nearer.
 REFERENCE_THRESHOLD = 0.51
+# Two photos of one person lie about this near, so a set with such photos must not go lower.
+STRICTEST_THRESHOLD = 0.4
 FEWEST_FACES = 25
 MOST_FACES = 1000
 
@@ -18,7 +20,7 @@ class IdentityCheck:
     threshold: float
     """An edit nearer to its source than this counts as the same person."""
     stranger_pairs: int
-    """Pairs of different source faces in this set."""
+    """Pairs of source photos in this set."""
     false_accepts: int
     """How many of those would pass as one person."""
 
@@ -32,9 +34,7 @@ def calibrate(embeddings: Sequence[np.ndarray]) -> IdentityCheck:
     distances = pdist(np.array(embeddings))
     threshold = REFERENCE_THRESHOLD
     if len(embeddings) >= FEWEST_FACES:
-        # Copies of one photo are no strangers, and would pull the threshold to zero.
-        distances = distances[distances > 0]
-        threshold = min(threshold, threshold_for(distances)) if len(distances) else threshold
+        threshold = min(max(threshold_for(distances), STRICTEST_THRESHOLD), threshold)
     return IdentityCheck(threshold, len(distances), int((distances < threshold).sum()))
 
 

@@ -202,9 +202,27 @@ def test_file_names_never_clash_or_leave_their_folder(names):
     assert all(name and not set(name) & set('/\\.:*?"<>|') for name in safe)
 
 
-@pytest.mark.parametrize(("faces", "spread"), [(200, 0.02), (200, 0.1), (10, 0.02)])
+@pytest.mark.parametrize(("faces", "spread"), [(200, 0.032), (200, 0.1), (10, 0.02)])
 def test_the_threshold_tightens_for_enough_faces_that_are_alike(faces, spread):
     check = strangers.calibrate(list(np.random.default_rng(0).normal(0, spread, (faces, 128))))
     rate = check.false_accepts / check.stranger_pairs
-    expected = {(200, 0.02): (True, 0.01), (200, 0.1): (False, 0), (10, 0.02): (False, 1)}
+    expected = {(200, 0.032): (True, 0.01), (200, 0.1): (False, 0), (10, 0.02): (False, 1)}
     assert (check.is_from_own_faces, round(rate, 3)) == expected[faces, spread]
+
+
+def test_several_photos_of_each_person_do_not_drag_the_threshold_down():
+    rng = np.random.default_rng(0)
+    photos = rng.normal(0, 0.05, (5, 1, 128)) + rng.normal(0, 0.01, (5, 6, 128))
+    assert strangers.calibrate(list(photos.reshape(30, 128))).threshold == 0.4
+
+
+def test_what_changed_shows_the_edited_patch_and_the_editors_features(photos, tmp_path):
+    class WithFeatures(PatchEditor):
+        def residual_features(self, face, changes, hold=()):
+            return np.full((64, 64, 3), (255, 0, 255), np.uint8)
+
+    make(find_images(photos).head(2), tmp_path, patch_model(WithFeatures()), traits=["warm"])
+    mean = read_image(tmp_path / "contact-sheets/warm.mean-difference.png")
+    assert (mean[104:] == 128).all() and mean[..., 2].max() > 200 and mean[..., 0].max() == 128
+    changes = read_image(tmp_path / "contact-sheets/warm.changes.png")
+    assert (changes == (255, 0, 255)).all(axis=2).sum() == 2 * 2 * 208**2
