@@ -13,6 +13,8 @@ SMALLEST_BOX = 72
 """The narrowest face, in pixels, that dlib's detector reports."""
 SURE_SCORE = 0.3
 REFINING_SIDE = 768
+USUAL_RANGE = 140
+"""Grey levels from the darkest to the lightest part of a well-lit face."""
 
 # The detector's usual box around a face in the standard frame, and small departures from it.
 _BOX = np.array([0.225, 0.3, 0.775, 0.85])
@@ -58,10 +60,18 @@ def _refined(grey: np.ndarray, rough: np.ndarray) -> np.ndarray:
     """
     side = round(np.clip(frame_side(rough), FIRST_SIDE, REFINING_SIDE))
     matrix = frame_matrix(rough, side)
-    upright = resample(grey, matrix, side)
+    upright = _brightened(resample(grey, matrix, side))
     flipped = cv2.flip(upright, 1)
     fits = []
     for box in (_BOX + _NUDGES) * side:
         fits.append(dlib_models.place_landmarks(upright, box))
         fits.append(mirrored(dlib_models.place_landmarks(flipped, box), side))
     return moved(np.mean(fits, axis=0), cv2.invertAffineTransform(matrix))
+
+
+def _brightened(upright: np.ndarray) -> np.ndarray:
+    """dlib compares pixel differences with fixed thresholds, which a dim face never reaches."""
+    left, top, right, bottom = np.rint((_BOX + 6 * _NUDGES[1]) * len(upright)).astype(int)
+    dark, light = np.percentile(upright[top:bottom:4, left:right:4], [2, 98])
+    gain = np.clip(USUAL_RANGE / max(light - dark, 1), 1, 6)
+    return cv2.convertScaleAbs(upright, alpha=min(gain, 255 / max(light, 1)))

@@ -32,7 +32,7 @@ __all__ = [
 
 Result = TypeVar("Result")
 # Raise the number when detection changes, so that no set mixes old and new landmarks.
-CACHE_NAME = "landmarks-1"
+CACHE_NAME = "landmarks-2"
 
 
 class FaceError(MienError):

@@ -23,14 +23,17 @@ def outline(landmarks: np.ndarray) -> np.ndarray:
 
 
 def oval(landmarks: np.ndarray) -> np.ndarray:
-    """An ellipse from the chin to the hairline and from ear to ear, as in the thesis's stimuli."""
+    """An ellipse from the chin to the hairline, narrow enough to lie inside the jaw."""
     up, eyes = _upward(landmarks), eye_centres(landmarks).mean(0)
-    below, above = (eyes - landmarks[CHIN]) @ up, 1.2 * eye_distance(landmarks)
     sideways = np.array([-up[1], up[0]])
-    off_centre = ((landmarks[0] + landmarks[16]) / 2 - eyes) @ sideways
-    centre = eyes + up * (above - below) / 2 + sideways * off_centre
+    below, above = 0.98 * (eyes - landmarks[CHIN]) @ up, 1.2 * eye_distance(landmarks)
+    cheeks = landmarks[[1, 2, 3, 4, 5, 11, 12, 13, 14, 15]]
+    centre = eyes + up * (above - below) / 2 + sideways * ((cheeks.mean(0) - eyes) @ sideways)
+    half_height = (above + below) / 2
+    narrowing = np.sqrt((1 - ((cheeks - centre) @ up / half_height) ** 2).clip(0.01))
+    widest = (np.abs((cheeks - centre) @ sideways) / narrowing).min()
+    half_width = max(0.98 * widest, 0.42 * face_width(landmarks))
     angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)[:, None]
-    half_width, half_height = face_width(landmarks) / 2, (above + below) / 2
     return centre + np.cos(angles) * half_width * sideways + np.sin(angles) * half_height * up
 
 

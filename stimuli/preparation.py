@@ -50,7 +50,7 @@ class Preparation:
 def prepare_folder(
     source: Path,
     out: Path,
-    steps: Preparation = Preparation(),  # noqa: B008 (frozen)
+    steps: Preparation = Preparation(),
     *,
     faces: Path | None = None,
     overwrite: bool = False,
@@ -93,7 +93,7 @@ def prepare_folder(
 def _placement(
     photo: Face, steps: Preparation, mean_shape: np.ndarray | None
 ) -> tuple[np.ndarray, tuple[int, int]]:
-    """One matrix for aligning, zooming, resizing and cropping, so that pixels are resampled once."""
+    """One matrix for aligning, zooming, resizing and cropping: pixels are resampled once."""
     if steps.method == "none":
         size, own = steps.size or size_of(photo), np.array(size_of(photo))
         scale = min(size / own) * steps.zoom

@@ -5,10 +5,10 @@ import numpy as np
 
 from stimuli.alignment import align_face, frame_matrix, resample, share_outside
 from stimuli.editor import Face
-from stimuli.enhancement import noise_level
+from stimuli.enhancement import VISIBLE_NOISE, noise_level
 from stimuli.points import face_width
 
-SAME_PHOTO = 0.97
+SAME_PHOTO = 0.99
 """Fingerprints that correlate more than this come from one photo."""
 _BLOCK = 512
 
@@ -27,7 +27,7 @@ def quality_scores(face: Face, size: int) -> dict[str, float]:
     left, right = (np.linalg.norm(face.landmarks[ear] - nose) for ear in (1, 15))
     scores = {
         "sharpness": _sharpness(grey),
-        "cleanness": 1 / (1 + (noise_level(view) / 4) ** 2),
+        "cleanness": 1 / (1 + (max(0, noise_level(view) - VISIBLE_NOISE) / 3) ** 2),
         "exposure": min(1, (light - dark) / 60) * np.mean((grey > 5) & (grey < 250)),
         "frontality": np.sqrt(min(left, right) / max(left, right)),
         "coverage": 1 - share_outside(face, matrix, (size, size)),

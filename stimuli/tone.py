@@ -14,8 +14,8 @@ def grey(image: np.ndarray) -> np.ndarray:
 def luminance_and_contrast(
     image: np.ndarray, mask: np.ndarray | None = None
 ) -> tuple[float, float]:
-    """The mean and SD of the grey levels (0-255, ITU-R 601), where the mask is at least 0.5."""
-    inside = None if mask is None else (mask >= 0.5).astype(np.uint8)
+    """The mean and SD of the grey levels (0-255, ITU-R 601), wholly inside the mask."""
+    inside = None if mask is None else (mask > 0.995).astype(np.uint8)
     mean, sd = cv2.meanStdDev(_levels(image), mask=inside)
     return mean.item(), sd.item()
 
@@ -31,6 +31,8 @@ def match_tone(
     wanted_mean = own_mean if luminance is None else luminance
     wanted_sd = own_sd if contrast is None else contrast
     departure = (_levels(image) - np.float32(own_mean))[..., None]
+    # Without dither, all pixels would round alike, and the mean could move only in whole levels.
+    dither = np.random.default_rng(0).random(departure.shape, np.float32) - 0.5
     matched, gain, offset = image, 1.0, 0.0
     # Clipping at black and white spoils a single step, so the settings are corrected in turn.
     for _ in range(20):
@@ -38,7 +40,7 @@ def match_tone(
         if abs(mean - wanted_mean) < 0.05 and abs(sd - wanted_sd) < 0.05:
             break
         gain, offset = gain * wanted_sd / max(sd, 1), offset + wanted_mean - mean
-        matched = as_pixels(image + (departure * (gain - 1) + offset))
+        matched = as_pixels(image + (departure * (gain - 1) + offset + dither))
     return matched
 
 

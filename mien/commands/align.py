@@ -1,4 +1,5 @@
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import click
@@ -81,4 +82,4 @@ def command(
             images, out, preparation, faces=faces, overwrite=overwrite, progress=progress
         )
     pictures.tell(outcome, "Prepared", out)
-    finish(out, f"mien init STUDY --images {out}")
+    finish(out, f"mien init STUDY --images {quote(str(out))}")

@@ -1,4 +1,5 @@
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import click
@@ -40,4 +41,4 @@ def command(images: Path, out: Path, **settings: Any) -> None:
     with progress_bar() as progress:
         outcome = curate_folder(images, out, **settings, progress=progress)
     pictures.tell(outcome, "Kept", out)
-    finish(out, f"mien train {out} --labels TABLE --out MODEL")
+    finish(out, f"mien train {quote(str(out))} --labels TABLE --out MODEL")
