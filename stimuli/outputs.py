@@ -1,4 +1,4 @@
-"""Landmarks, averages, continua and transforms as files, each with contact sheets and a record."""
+"""Landmarks, averages and continua as files, each with contact sheets and a record."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,10 +19,9 @@ from stimuli.images import writable_suffix, write_image
 from stimuli.landmarks import load_face, map_faces, no_faces
 from stimuli.morphing import morph, write_animation
 from stimuli.points import COUNT
-from stimuli.sets import Outcome, write_face, write_set, write_skipped
+from stimuli.sets import Outcome, write_face, write_skipped
 from stimuli.sheets import CELL, SheetPages, thumbnail, with_landmarks
 from stimuli.tem import write_tem
-from stimuli.transform import prototype_transform
 
 LANDMARK_CELL = 384
 ANIMATION_SIDE = 512
@@ -157,39 +156,6 @@ def write_morph(
         write_table(table, folder / "frames.csv")
         inputs = {"first": Path(first), "second": Path(second)}
         write_record(folder, "morph", settings={"frames": frames, "size": size}, inputs=inputs)
-
-
-def write_transformed(
-    source: Path,
-    out: Path,
-    low: Path,
-    high: Path,
-    *,
-    percent: float = 50,
-    parts: str = "both",
-    keep_skin_tone: bool = True,
-    faces: Path | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-) -> Outcome:
-    """Add to every photo `percent` of the difference from the prototype `low` to `high`."""
-    source = Path(source)
-    images = find_images(source, faces)
-    outcome = Outcome(notes=images.attrs["notes"])
-    with new_folder(Path(out), "transformed faces", overwrite) as folder:
-        editor = prototype_transform(
-            load_face(low), load_face(high), "change", parts=parts, keep_skin_tone=keep_skin_tone
-        )
-
-        def work(stimulus: str, face: Face) -> Face:
-            return editor.edit_face(face, {"change": percent / 100})
-
-        note = f"Edited by mien: transformed by {percent:g}% of the difference between two faces."
-        write_set(work, images, source, folder, outcome, progress, note=note)
-        settings = {"percent": percent, "parts": parts, "keep_skin_tone": keep_skin_tone}
-        inputs = {"images": source, "faces": faces, "from": Path(low), "to": Path(high)}
-        write_record(folder, "transformed faces", settings=settings, inputs=inputs)
-    return outcome
 
 
 def _column(images: pd.DataFrame, name: str, table: Path) -> str:

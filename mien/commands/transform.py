@@ -41,7 +41,7 @@ def command(images: Path, out: Path, change_skin_tone: bool, **settings: Any) ->
     Example:
       mien transform photos --from women.png --to men.png --percent 50 --out masculinised
     """
-    from stimuli.outputs import write_transformed
+    from stimuli.transform.folders import write_transformed
 
     with progress_bar() as progress:
         outcome = write_transformed(
