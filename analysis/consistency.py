@@ -37,7 +37,7 @@ def split_half(design: Design) -> Estimate:
             influence += x * y - rs[-1] * (x**2 + y**2) / 2
     if not rs:
         return Estimate(note="All faces have the same mean.")
-    se = np.sqrt(influence @ influence / (faces * (faces - 3))) / len(rs)
+    se = float(np.sqrt(influence @ influence / (faces * (faces - 3)))) / len(rs)
     halves = correlation_estimate(float(np.mean(rs)), se, faces - 2)
     low, high = spearman_brown(halves.ci_low, 2), spearman_brown(halves.ci_high, 2)
     note = "The two halves do not agree at all." if halves.estimate <= 0 else ""
@@ -51,7 +51,7 @@ def retest(ratings: pd.DataFrame) -> Estimate:
     The interval is a jackknife over raters and over faces.
     """
     if not (ratings["repeat"] == 1).any():
-        return Estimate(note="No face was shown to the same rater twice.")
+        return Estimate(note="No rater rated a face twice in the main task.")
     if "rater" not in ratings:
         return Estimate(note="Without a rater column, repeats cannot be matched to first ratings.")
     looks = [ratings.loc[ratings["repeat"] == n, ["rater", "stimulus", "rating"]] for n in (0, 1)]

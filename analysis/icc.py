@@ -44,7 +44,8 @@ def one_way(design: Design) -> OneWay:
     ]
     average = [spearman_brown(value, k) for value in single]
     note = "Faces differ no more than chance would make them." if single[0] <= 0 else ""
-    return OneWay(Estimate(*single[:3], note=note), Estimate(*average, note=note), k, faces)
+    one, mean = (Estimate(value, low, high, note) for value, low, high in (single, average))
+    return OneWay(one, mean, k, faces)
 
 
 def why_no_icc(design: Design) -> str:

@@ -123,8 +123,7 @@ def _shrout_fleiss(design: Design) -> dict[str, Estimate]:
 
     table = pd.DataFrame({"face": design.face, "rater": design.rater, "y": design.rating})
     options = dict(pingouin.options)
-    pingouin.options.clear()  # Else it rounds the intervals to two decimals.
-    pingouin.options["round"] = None
+    pingouin.options.update({"round": None, "round.column.CI95": None})
     try:
         with warnings.catch_warnings(action="ignore"):
             found = pingouin.intraclass_corr(table, "face", "rater", "y").set_index("Type")

@@ -24,10 +24,12 @@ MAX_CELLS = 60_000_000
 MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 60
 SEPARATORS = "\t;,|"
+# A table has too few words to tell all encodings apart, so only the usual ones compete.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in any encoding, gzipped or not."""
+    """The text of a file in any usual encoding, gzipped or not."""
     return _decode(_read_bytes(path), path)
 
 
@@ -79,8 +81,9 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _decode(content: bytes, path: Path) -> str:
-    text = from_bytes(content).best()
-    if text is None:
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=10)
+    text = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
+    if text is None or "\0\0" in str(text)[:1000]:
         raise MienError(f"{path} is not a table. Save it as CSV or .xlsx.")
     return str(text).lstrip("\ufeff")
 

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from mien_io.tables import write_table
 from mien_io.version import VERSION
@@ -119,8 +119,9 @@ class Page:
         """Yield an empty matplotlib figure of `size` inches to draw on, then add it."""
         import matplotlib
         from matplotlib.figure import Figure
+        from matplotlib.rcsetup import cycler
 
-        style = {**STYLE, "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS)}
+        style = {**STYLE, "axes.prop_cycle": cycler(color=COLOURS)}
         with matplotlib.rc_context(style), warnings.catch_warnings():
             # The browser supplies the letters that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -152,6 +153,13 @@ class Page:
         """A grid of (RGB picture, label)."""
         tiles = [(_picture_url(image, longest_side), label) for image, label in pictures]
         self._add("gallery", tiles=tiles, caption=caption, columns=int(columns))
+
+    def marked(self, image: np.ndarray) -> np.ndarray:
+        """The picture with the page's mark on it, for a copy that is saved apart from the page."""
+        picture = Image.fromarray(image)
+        outline: dict[str, Any] = {"stroke_width": 2, "stroke_fill": "white"}
+        ImageDraw.Draw(picture).text((6, 4), self.mark, RED, font_size=15, **outline)
+        return np.array(picture)
 
     def html(self) -> str:
         templates = jinja2.Environment(

@@ -16,7 +16,7 @@ MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 FORMULA = re.compile(r"[\s']*[=+\-@]")
-TOTALS = frozenset({"total", "totals", "grand total", "sum"})
+TOTALS = frozenset({"total", "totals", "grand total"})
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -100,8 +100,8 @@ def numbers(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
             values[position] = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.inf
     if np.isinf(values).any():
         raise refusal(int(np.isinf(values).argmax()), "is not a number. Correct or empty the cell.")
-    if (position := _unclear_mark(texts, table.attrs.get("separator") == ";")) is not None:
-        raise refusal(position, "could hold decimals or thousands. Write 1.234 or 1234 throughout.")
+    if (unclear := _unclear_mark(texts, table.attrs.get("separator") == ";")) is not None:
+        raise refusal(unclear, "could hold decimals or thousands. Write 1.234 or 1234 throughout.")
     return pd.Series(values[codes], table.index, name=column)
 
 

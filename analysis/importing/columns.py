@@ -54,16 +54,23 @@ NAMES = {
     "repeat": ("repeat repetition ratingtype", "block session"),
 }
 PICTURE = re.compile(r"[^\"'<>=]+?\.(?:jpe?g|png|webp|tiff?|bmp|gif|pgm|heic)\b", re.IGNORECASE)
+TRAIT_WORD = re.compile(
+    r"(un)?(trust|attr|dom|smart|intell|compet|warm|kind|humb|masc|femin|health|power|responsib"
+    r"|success|like?ab|friend|threat|aggress|happ|youth|distinct|typical|confiden|sociab|honest)"
+    r"[a-z]*",
+    re.IGNORECASE,
+)
+RATER_COLUMN = re.compile(r"(r|p|s|rater|judge|participant|subject|worker|observer)\d+")
 _DEMOGRAPHIC = re.compile(
     r"(rater|participant|subject|respondent|demographic|demo|your)?"
     r"(age|agegroup|ageyears|sex|gender|ethnicity|eth|race|country|nationality|education|language"
-    r"|handedness|orientation|sexuality|religion|income|politics)\d?"
+    r"|handedness|orientation|sexuality|religion|income|politics)"
 )
 _HOUSEKEEPING = re.compile(
-    "id|ip|ipaddress|email|phone|zip|zipcode|postcode|latitude|longitude|lat|lon|consent|date|time"
+    "ip|ipaddress|email|phone|zip|zipcode|postcode|latitude|longitude|lat|lon|consent|date|time"
     "|timestamp|year|born|birth|dob|duration|seconds|ms|rt|latency|elapsed|trial|index|order|row"
     "|column|unnamed|block|repeat|repeated|session|progress|finished|check|attention|catch|frame"
-    "|practice|example|click|submit|code|total|sum|mean|average|sd|n|included|excluded|version"
+    "|practice|example|click|submit|code|total|sum|mean|average|sd|included|excluded|version"
     "|rater|participant|subject|respondent|demographic|demo"
 )
 
@@ -99,6 +106,10 @@ def _say_the_same(columns: pd.DataFrame, role: str) -> bool:
     return bool((columns.nunique() == len(columns.drop_duplicates())).all())
 
 
+def is_usual_name(name: str, role: str) -> bool:
+    return name_key(name) in " ".join(NAMES[role]).split()
+
+
 def is_demographic(name: str) -> bool:
     return bool(_DEMOGRAPHIC.fullmatch(name_key(name)))
 
@@ -106,7 +117,8 @@ def is_demographic(name: str) -> bool:
 def is_housekeeping(name: str) -> bool:
     """Timing, ids, checks and totals: numbers that are not ratings."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-    return any(map(_HOUSEKEEPING.fullmatch, words))
+    is_serial = name_key(name) == "n" or (words[-1:] == ["id"] and not re.search(r"\d", name))
+    return is_serial or any(map(_HOUSEKEEPING.fullmatch, words))
 
 
 def holds_numbers(cells: pd.Series) -> bool:
@@ -119,6 +131,11 @@ def holds_numbers(cells: pd.Series) -> bool:
 def holds_pictures(cells: pd.Series) -> bool:
     texts = [text for text in cells.head(200).unique() if text]
     return bool(texts) and all(PICTURE.search(text[:2000]) for text in texts)
+
+
+def holds_traits(cells: pd.Series) -> bool:
+    texts = cells.unique()[:200]
+    return sum(bool(TRAIT_WORD.fullmatch(text)) for text in texts) >= max(2, len(texts) / 4)
 
 
 def is_fixed_within(table: pd.DataFrame, column: str, key: str) -> bool:

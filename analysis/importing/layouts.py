@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.importing import columns as col
-from analysis.importing.sources import REASON, Source
+from analysis.importing.counting import counting_columns, read_counting_columns
+from analysis.importing.sources import Source
 from analysis.importing.wide import face_columns
 from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, name_key, numbers
 
-_NOT_COUNTED = r"(?i).*(screening|practi[cs]e|training|warm.?up|attention|catch|check).*"
-_RATER_COLUMN = re.compile(r"(r|p|s|rater|judge|participant|subject|worker|observer)\d+")
 _SUMMARY_ROW = ("mean", "means", "average", "sd", "median")
 
 
@@ -35,7 +34,7 @@ def to_long(source: Source, layout: col.Layout, known_faces: Collection[str]) ->
     values = [col.named(table, name, path, "--rating") for name in layout.rating]
     if layout.stimulus and (values or find_column(table, [layout.stimulus])):
         roles["stimulus"] = col.named(table, layout.stimulus, path, "--stimulus")
-    extras = _own_columns(source, [*roles.values(), *values])
+    extras = counting_columns(source, [*roles.values(), *values])
     for role in ("stimulus", "rater", "trait", "repeat"):
         rest = table.drop(columns=[*roles.values(), *values, *extras.values()])
         is_pattern = role == "stimulus" and layout.stimulus
@@ -43,14 +42,18 @@ def to_long(source: Source, layout: col.Layout, known_faces: Collection[str]) ->
             roles[role] = found
     free = [name for name in table if name not in (*roles.values(), *values, *extras.values())]
     if "stimulus" not in roles and not layout.stimulus:
-        roles |= _unnamed_stimulus(table[free], layout)
+        roles |= _unnamed_stimulus(table[free], layout, "rater" in roles)
+    if "trait" not in roles:
+        candidates = [*free[:60], *([extras["phase"]] if "phase" in extras else [])]
+        if found := next((name for name in candidates if col.holds_traits(table[name])), None):
+            roles["trait"] = found
     free = [name for name in free if name not in roles.values()]
     if "stimulus" in roles:
         varying = _beside_faces(source, layout, roles, values, free)
     else:
         varying = _beside_raters(source, layout, roles, free, known_faces)
     fixed = table[list(roles.values())].set_axis(list(roles), axis=1)
-    fixed = fixed.assign(**_read_own_columns(source, extras))
+    fixed = fixed.assign(**read_counting_columns(source, extras))
     if "stimulus" not in roles and "rater" not in roles:
         fixed["rater"] = np.arange(len(table)).astype(str)
     said = ", ".join(f"{role} from '{name}'" for role, name in roles.items())
@@ -63,14 +66,17 @@ def to_long(source: Source, layout: col.Layout, known_faces: Collection[str]) ->
     return Long(_stack(source, fixed, varying, layout.trait_name), groups, used, declared)
 
 
-def _unnamed_stimulus(table: pd.DataFrame, layout: col.Layout) -> dict[str, str]:
-    pictures = [name for name in table.columns[:20] if col.holds_pictures(table[name])]
+def _unnamed_stimulus(table: pd.DataFrame, layout: col.Layout, has_rater: bool) -> dict[str, str]:
+    """A column of file names, or the first column where the others are raters."""
+    pictures = [name for name in table.columns[:60] if col.holds_pictures(table[name])]
     if len(pictures) == 1:
         return {"stimulus": pictures[0]}
-    rest = table.columns[1:]
-    by_rater = len(rest) > 1 and all(_RATER_COLUMN.fullmatch(name_key(name)) for name in rest)
-    spelt_out = by_rater and not re.fullmatch(r"[ps]\d+", name_key(rest[0]))
-    return {"stimulus": table.columns[0]} if len(rest) and (layout.columns or spelt_out) else {}
+    keys = [name_key(name) for name in table.columns]
+    raters = [
+        bool(col.RATER_COLUMN.fullmatch(key) and not re.match(r"[ps]\d", key)) for key in keys
+    ]
+    by_rater = not has_rater and sum(raters) > 1 and not raters[0]
+    return {"stimulus": table.columns[0]} if len(keys) > 1 and (layout.columns or by_rater) else {}
 
 
 def _beside_faces(
@@ -82,11 +88,11 @@ def _beside_faces(
         values = [found]
     if len(values) == 1 and not layout.columns:
         source.notes.append(f"Each row is one rating, in the column '{values[0]}'.")
-        is_generic = name_key(values[0]) in " ".join(col.NAMES["rating"]).split()
+        is_generic = col.is_usual_name(values[0], "rating")
         is_trait = not is_generic and "trait" not in roles and layout.trait_name == "rating"
         return {values[0]: {"trait": values[0]} if is_trait else {}}
     numeric = [name for name in free if col.holds_numbers(table[name])]
-    serial = [name for name in numeric if _RATER_COLUMN.fullmatch(name_key(name))]
+    serial = [name for name in numeric if col.RATER_COLUMN.fullmatch(name_key(name))]
     kind = layout.columns or ("raters" if len(serial) > 1 and "rater" not in roles else None)
     keys = [roles[role] for role in ("stimulus", "trait") if role in roles]
     if not values:
@@ -135,54 +141,25 @@ def _beside_raters(
         )
     taken = {
         *table.columns.difference(free),
-        *(find_column(table, [g]) for g in layout.rater_groups),
+        *(find_column(table, [g]) or g for g in layout.rater_groups),
     }
     meanings = face_columns(source, layout, taken, known_faces)
+    if (
+        not layout.stimulus
+        and "rater" not in roles
+        and all(col.RATER_COLUMN.fullmatch(name_key(name)) for name in meanings)
+    ):
+        raise MienError(
+            f"{source.path}: the columns {some_of(meanings, 3)} could be faces or raters. "
+            "Say which with --stimulus '*' or --columns raters."
+        )
     source.notes.append(f"Each of {len(meanings)} columns is a face: {some_of(meanings, 3)}.")
+    if traits := sorted({trait for _, trait in meanings.values()} - {layout.trait_name}):
+        source.notes.append(f"Their names give the traits: {some_of(traits, 12)}.")
     return {
         name: {"stimulus": face} | ({} if "trait" in roles else {"trait": trait})
         for name, (face, trait) in meanings.items()
     }
-
-
-def _own_columns(source: Source, taken: list[str]) -> dict[str, str]:
-    """The columns that say which rows count, as in a study's export."""
-    table = source.table.drop(columns=taken)
-    names = {"phase": ["phase", "task", "trial_part"], "included": ["included", "include"]}
-    names |= {"excluded": ["excluded", "exclude"], "question": ["question"], "reason": [REASON]}
-    found = {role: name for role, usual in names.items() if (name := find_column(table, usual))}
-    asked = table[found["question"]].unique() if "question" in found else ()
-    if not {text.casefold() for text in asked} <= {"own", "others", ""}:
-        del found["question"]
-    if "phase" in found and not _has_uncounted(table[found["phase"]]):
-        del found["phase"]
-    return found
-
-
-def _has_uncounted(phases: pd.Series) -> bool:
-    return any(re.fullmatch(_NOT_COUNTED, text) for text in phases.unique())
-
-
-def _read_own_columns(source: Source, found: dict[str, str]) -> dict[str, pd.Series]:
-    table, path = source.table, source.path
-    read = {"included": pd.Series(True, table.index)}
-    if "question" in found:
-        read["question"] = table[found["question"]].str.casefold().replace("", "own")
-    if "phase" in found:
-        phases = {text: text.casefold() for text in table[found["phase"]].unique()}
-        phases = {k: v if re.fullmatch(_NOT_COUNTED, v) else "rating" for k, v in phases.items()}
-        read["phase"] = table[found["phase"]].map(phases)
-        apart = sorted(set(phases.values()) - {"rating"})
-        source.notes.append(f"Rows whose {found['phase']} is {some_of(apart)} do not count.")
-    if "included" in found:
-        read["included"] = col.yes_or_no(table, found["included"], path)
-    if "excluded" in found:
-        marks = table[[found["excluded"]]].replace("", "no")
-        read["included"] &= ~col.yes_or_no(marks, found["excluded"], path)
-    if "reason" in found:
-        read["reason"] = table[found["reason"]]
-        read["included"] &= read["reason"] == ""
-    return read
 
 
 def _rater_groups(

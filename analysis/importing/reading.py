@@ -59,9 +59,14 @@ def _ratings(
     ratings["trait"] = tidying.one_spelling(ratings["trait"])
     if not keep_ids:
         ratings["stimulus"] = tidying.picture_ids(ratings["stimulus"])
+    if not layout.scale:
+        tidying.check_columns(ratings, path)
     tidying.check_scale(ratings, layout.scale, path)
     unused = [name for name in source.table if name not in (*long.used, REASON)]
-    ratings["repeat"] = tidying.number_repeats(ratings, source, unused, long.repeats_are_declared)
+    tasks = [name for name in long.used if name_key(name) in ("task", "phase")]
+    ratings["repeat"] = tidying.number_repeats(
+        ratings, source, unused + tasks, long.repeats_are_declared
+    )
     raters = None
     if "rater" in ratings:
         raters = _raters(ratings, long.rater_groups)

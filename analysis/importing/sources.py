@@ -5,20 +5,21 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from analysis.importing.columns import (
-    NAMES,
     PICTURE,
     Layout,
     holds_numbers,
     holds_pictures,
     is_demographic,
     is_housekeeping,
+    is_usual_name,
 )
 from mien_io.cells import read_text
 from mien_io.errors import MienError, some_of
-from mien_io.tables import find_column, name_key, read_table
+from mien_io.tables import find_column, read_table
 
 REASON = "exclusion reason"
 """The column in which a source says why a row's rater does not count."""
@@ -54,9 +55,9 @@ def _read_file(path: Path) -> pd.DataFrame:
         return read_table(path)
     try:
         trials = json.loads(read_text(path))
-        trials = trials.get("trials") if isinstance(trials, dict) else trials
+        trials = trials["trials"] if isinstance(trials, dict) else trials
         rows = [{key: _json_cell(value) for key, value in trial.items()} for trial in trials]
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         place = f", line {error.lineno}," if isinstance(error, json.JSONDecodeError) else ""
         raise MienError(
             f"{path}{place} is not a JSON list of trials. Export it again, as JSON or CSV."
@@ -90,7 +91,7 @@ def _participant_files(folder: Path) -> Source:
 
 
 def _has_rater(table: pd.DataFrame) -> bool:
-    return find_column(table, " ".join(NAMES["rater"]).split()) is not None
+    return any(is_usual_name(name, "rater") for name in table.columns)
 
 
 def _from_qualtrics(source: Source) -> None:
@@ -151,51 +152,45 @@ def _from_jspsych(source: Source, layout: Layout) -> None:
 
 
 def _from_mturk(source: Source, layout: Layout) -> None:
-    table = source.table.assign(**{REASON: ""})
-    if "AssignmentStatus" in table:
-        table.loc[table["AssignmentStatus"] == "Rejected", REASON] = "rejected on MTurk"
+    batch = source.table
+    own = {name: name.partition(".")[2] for name in batch if name.startswith(("Input.", "Answer."))}
+    rejected = batch.reindex(columns=["AssignmentStatus"])["AssignmentStatus"] == "Rejected"
+    table = batch[["WorkerId", *own]].assign(
+        **{REASON: np.where(rejected, "rejected on MTurk", "")}
+    )
+    about_rater = {n: own[n] for n in own if n.startswith("Answer.") and is_demographic(own[n])}
     source.notes.append("Read as an MTurk batch file. Rejected assignments do not count.")
-    source.table = table
-    if layout.rating and layout.stimulus:
+    if layout.rating or layout.stimulus:
+        source.table = table
         return
-    own = {name: name.partition(".")[2] for name in table if name.startswith(("Input.", "Answer."))}
     inputs = [name for name in own if name.startswith("Input.")]
-    stimulus_names = " ".join(NAMES["stimulus"]).split()
     shown = [name for name in inputs if holds_pictures(table[name])] or [
-        name for name in inputs if name_key(own[name]).rstrip("0123456789") in stimulus_names
+        name for name in inputs if is_usual_name(own[name].rstrip("0123456789"), "stimulus")
     ]
     answers = [
         name
         for name in own
-        if name.startswith("Answer.")
+        if name not in (*inputs, *about_rater)
         and holds_numbers(table[name])
-        and not (is_demographic(own[name]) or is_housekeeping(own[name]))
+        and not is_housekeeping(own[name])
     ]
-    trait = layout.trait or find_column(table, ["Input.trait", "Input.attribute"])
-    kept = table[
-        [
-            "WorkerId",
-            REASON,
-            *(name for name in own if is_demographic(own[name]) and name not in inputs),
-        ]
-    ]
+    trait = find_column(table, ["Input.trait", "Input.attribute"])
+    kept = table.drop(columns=[*shown, *answers]).rename(columns=about_rater)
     parts = []
     for answer in answers:
         # In a HIT with several pictures, Answer.rating2 belongs to Input.image2.
         matching = [name for name in shown if len(shown) == 1 or _number(name) == _number(answer)]
         if len(matching) == 1:
             name = re.sub(r"[\W_]*\d+$", "", own[answer]) if len(shown) > 1 else own[answer]
-            name = (
-                layout.trait_name if name_key(name) in " ".join(NAMES["rating"]).split() else name
-            )
-            part = kept.assign(stimulus=table[matching[0]], trait=name, rating=table[answer])
-            parts.append(part.assign(trait=table[trait]) if trait in table else part)
+            if trait or is_usual_name(name, "rating"):
+                name = table[trait] if trait else layout.trait_name
+            parts.append(kept.assign(stimulus=table[matching[0]], trait=name, rating=table[answer]))
     if not parts:
         raise MienError(
             f"{source.path}: no Answer column of numbers could be matched to an Input column of "
             f"pictures. Name them with --stimulus and --rating. It has: {some_of(own, 20)}."
         )
-    source.table = pd.concat(parts).rename(columns=own)
+    source.table = pd.concat(parts).drop(columns=[trait] if trait and not layout.trait else [])
     source.notes.append(f"Faces are from {some_of(shown, 3)}, ratings from {some_of(answers, 3)}.")
 
 

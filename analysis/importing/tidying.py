@@ -111,6 +111,22 @@ def _refuse_hidden_traits(
                 )
 
 
+def check_columns(ratings: pd.DataFrame, path: Path) -> None:
+    """Refuse a column whose values are unlike the others of its trait: an age named Q51, say."""
+    columns = ratings.groupby(["trait", "column"], observed=True)["rating"].agg(
+        ["min", "median", "max"]
+    )
+    for _, alike in columns.groupby("trait", observed=True):
+        low, high = alike["min"].quantile(0.1, "higher"), alike["max"].quantile(0.9, "lower")
+        odd = alike[alike["median"] > high + max(high - low, 8)]
+        if len(alike) > 3 and len(odd):
+            raise MienError(
+                f"{path}: the column '{odd.index[0][1]}' has values around "
+                f"{odd['median'].iloc[0]:g}, and the others go up to {high:g}. "
+                "If it is no rating, rename or delete it. If it is one, give --scale LOW HIGH."
+            )
+
+
 def check_scale(ratings: pd.DataFrame, scale: tuple[float, float] | None, owner: object) -> None:
     """Refuse a rating outside the scale or, with no scale given, one far from all the others."""
     values = ratings["rating"]

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from analysis.importing.columns import (
     PICTURE,
+    TRAIT_WORD,
     Layout,
     holds_numbers,
     is_demographic,
@@ -18,12 +19,6 @@ from mien_io.tables import name_key
 Meanings = dict[str, tuple[str, str]]
 """For each column of ratings: its stimulus and its trait."""
 
-_TRAIT = re.compile(
-    r"(un)?(trust|attr|dom|smart|intell|compet|warm|kind|humb|masc|femin|health|power|respons"
-    r"|success|like?ab|friend|threat|aggress|happ|youth|distinct|typical|confiden|sociab|honest)"
-    r"[a-z]*",
-    re.IGNORECASE,
-)
 _LOOP = re.compile(r"(?P<face>\d+)_(?P<trait>Q\d+|[^\W\d].*)")
 
 
@@ -83,9 +78,9 @@ def _with_traits(names: list[str], source: Source) -> Meanings:
     meanings = {}
     for name in names:
         pieces = re.split(r"([_. -]+|(?<=[a-z]{3})(?=\d))", name)
-        if _TRAIT.fullmatch(pieces[0]) and len(pieces) > 2:
+        if TRAIT_WORD.fullmatch(pieces[0]) and len(pieces) > 2:
             face, trait = "".join(pieces[2:]), pieces[0]
-        elif _TRAIT.fullmatch(pieces[-1]) and len(pieces) > 2:
+        elif TRAIT_WORD.fullmatch(pieces[-1]) and len(pieces) > 2:
             face, trait = "".join(pieces[:-2]), pieces[-1]
         elif source.wording and (loop := _LOOP.fullmatch(name)):
             face, trait = loop["face"], loop["trait"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimate import Estimate
-from analysis.reliability import FITTING, SHARED_TASTE, Reliability
+from analysis.reliability import FITTING, SCREENING_RETEST, SHARED_TASTE, Reliability
 from analysis.report import figures
 from analysis.report.wording import amount, intervals, listed, percent, said_once, with_interval
 from mien_io.report import Page
@@ -55,9 +55,12 @@ def agreement_section(page: Page, results: list[Reliability], table: pd.DataFram
         forms = {FITTING[result.kind][position] for result in results}
         heading = f"{name}, {forms.pop()}" if len(forms) == 1 else name
         shown[heading] = [with_interval((r.single, r.average)[position]) for r in results]
-    for measure in ("split-half", "test-retest"):
-        if any(result.measures[measure].exists for result in results):
-            shown[measure.capitalize()] = [with_interval(r.measures[measure]) for r in results]
+    for measures in (["split-half"], ["test-retest", SCREENING_RETEST]):
+        for measure in measures:
+            values = [result.measures.get(measure, Estimate()) for result in results]
+            if any(value.exists for value in values):
+                shown[measure.capitalize()] = [with_interval(value) for value in values]
+                break
     caption = (
         "Reliability, with 95% intervals. Ratings a face is the harmonic mean of first ratings."
     )

@@ -1,5 +1,7 @@
 """The sections on the faces: their scores, their averages, and how the traits relate."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -78,7 +80,7 @@ def averages_section(
         "stays sharp, and the rest blurs away. They show raters' impressions, not the character "
         "of anyone pictured. In brackets is the mean rating of the averaged faces."
     )
-    rows, tiles = [], {group: [] for group in dict.fromkeys(each.group for each in found.averages)}
+    rows, tiles = [], defaultdict(list)
     for number, each in enumerate(found.averages, 1):
         for end in ("low", "high"):
             image, stimuli = getattr(each, end), getattr(each, f"{end}_stimuli")
@@ -87,7 +89,11 @@ def averages_section(
             rows.append((each.trait, each.group, end, mean, file, "; ".join(stimuli)))
             if page.folder:
                 (page.folder / "averages").mkdir(exist_ok=True)
-                write_image(page.folder / file, image, f"A morphed average. {page.mark}".strip())
+                write_image(
+                    page.folder / file,
+                    page.marked(image),
+                    f"A morphed average. {page.mark}".strip(),
+                )
     for group, pictures in tiles.items():
         page.subheading(group[0].upper() + group[1:].replace("_", " "))
         page.gallery(pictures)
@@ -115,7 +121,7 @@ def structure_section(page: Page, labels: pd.DataFrame) -> None:
         return
     top = found.loc[found["r"].abs().idxmax()]
     page.text(
-        f"The closest pair is {top['trait']} and {top['other']} (r = {coefficient(top['r'])}). "
+        f"The strongest tie is {top['trait']} and {top['other']} (r = {coefficient(top['r'])}). "
         "Noise in the means makes correlations smaller than they truly are; raters who judge the "
         "same faces on several traits can make them larger."
     )

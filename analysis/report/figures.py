@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ COMPONENT_COLOURS = {"face": BLUE, "rater": ORANGE, "face x rater": GREEN, "resi
 
 
 def size_for(rows: int, series: int = 1) -> tuple[float, float]:
-    return WIDTH, min(1.3 + rows * (0.13 + 0.09 * series), 24)
+    return WIDTH, min(1.3 + rows * (0.12 + 0.11 * series), 24)
 
 
 def short(name: object) -> str:
@@ -104,7 +104,7 @@ def correlation_grid(figure: "Figure", correlations: pd.DataFrame, traits: list[
     axes = figure.subplots()
     mesh = axes.pcolormesh(grid, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=0.6)
     ticks, small = np.arange(len(grid)) + 0.5, 7 if len(traits) > 16 else 9.5
-    tilt = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    tilt: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(ticks, [short(name) for name in grid.columns], size=small, **tilt)
     axes.set_yticks(ticks, [short(name) for name in grid.index], size=small)
     axes.invert_yaxis()
@@ -122,21 +122,21 @@ def _named_points(axes: "Axes", x: pd.Series, y: pd.Series, names: pd.Series) ->
     """Each label takes the nearest free place, with a line back to its point if that is far."""
     in_points = 72 / axes.figure.dpi
     points = axes.transData.transform(np.c_[x, y]) * in_points
-    left, bottom, right, top = axes.bbox.extents * in_points
+    left, bottom, right, top = np.array(axes.bbox.extents) * in_points
     taken = [(px, py, 3.0, 3.0) for px, py in points]  # Centre, half width and half height.
-    turns = np.radians([0, 180, 45, -45, 135, -135, 90, -90])
+    turns = np.radians([30, -30, 150, -150, 0, 180, 90, -90])
     for (px, py), place, name in zip(points, np.c_[x, y], map(short, names), strict=True):
-        half = 2.3 * len(name) + 1
+        half = 2.45 * len(name) + 1
         for reach, turn in product((4, 12, 22, 34, 48), turns):
             dx = np.cos(turn) * reach + np.sign(round(np.cos(turn), 1)) * half
-            dy = np.sin(turn) * (reach + 6)
+            dy = np.sin(turn) * (reach + 8)
             u, v = px + dx, py + dy
             free = all(abs(u - a) > half + w or abs(v - b) > 4.5 + h for a, b, w, h in taken)
             if free and left < u - half and u + half < right and bottom < v < top:
                 break
         taken.append((u, v, half, 4.5))
         thread = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0}
-        style = {
+        style: dict[str, Any] = {
             "size": 8.5,
             "ha": "center",
             "va": "center",
@@ -164,7 +164,13 @@ def accuracy_forest(figure: "Figure", traits: pd.DataFrame, pairs: pd.DataFrame)
     )
     row = pairs["trait"].astype(str).map({name: at for at, name in enumerate(traits["trait"])})
     y = row + np.random.default_rng(0).uniform(-0.3, 0.3, len(row))
-    faint = {"color": GREY, "alpha": 0.35, "markersize": 3, "markeredgewidth": 0, "zorder": 1}
+    faint: dict[str, Any] = {
+        "color": GREY,
+        "alpha": 0.35,
+        "markersize": 3,
+        "markeredgewidth": 0,
+        "zorder": 1,
+    }
     axes.plot(pairs["accuracy"], y, "o", rasterized=len(pairs) > 2000, **faint)
     wrong = np.flatnonzero(values[:, 2] < 0.5)
     axes.hlines(wrong, values[wrong, 1], values[wrong, 2], RED, linewidth=1.8)

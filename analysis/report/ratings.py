@@ -107,9 +107,9 @@ def _summary(
         if (names := [r.trait for r in results if not r.single.exists and r.single.note == note])
     ]
     if weak := [r for r in ranked if not r.average.estimate >= USABLE]:
-        names = listed(f"{r.trait} ({coefficient(r.average.estimate)})" for r in weak)
+        noisy = listed(f"{r.trait} ({coefficient(r.average.estimate)})" for r in weak)
         warnings.append(
-            f"The face means are noisy for {names}: their reliability is under "
+            f"The face means are noisy for {noisy}: their reliability is under "
             f"{coefficient(USABLE)}. Collect more ratings before you rely on single faces."
         )
     for warning in warnings:

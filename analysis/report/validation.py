@@ -25,7 +25,7 @@ def validation_report(
     raters = "simulated raters" if data.simulated else "raters"
     facts = {"pairs": len(pairs), raters: choices["rater"].nunique(), "choices": len(choices)}
     page.facts(facts | {"chose the high edit": percent(choices["chose_high"].mean())})
-    warnings = _verdicts(page, traits)
+    warnings = _verdicts(page, traits, data.simulated)
 
     page.section("Accuracy for each trait")
     page.text(
@@ -54,13 +54,14 @@ def validation_report(
     return headline.rename(columns=str.lower), warnings
 
 
-def _verdicts(page: Page, traits: pd.DataFrame) -> list[str]:
+def _verdicts(page: Page, traits: pd.DataFrame, simulated: bool) -> list[str]:
     def named(rows: pd.Series) -> str:
         return listed(f"{r.trait} ({percent(r.accuracy)})" for r in traits[rows].itertuples())
 
     verdict, below = traits["verdict"], traits["accuracy"] < 0.5
     if names := named(verdict == WORKS):
-        page.text(f"Raters saw the intended change in {names}.")
+        finding = "Simulated raters beat chance" if simulated else "Raters saw the intended change"
+        page.text(f"{finding} in {names}.")
     sentences = {
         "Edited in the wrong direction: {}. Raters took the low edit for the high one, so do not "
         "use these pairs as labelled.": verdict == REVERSED,

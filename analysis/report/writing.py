@@ -19,6 +19,11 @@ from mien_io.tables import numbers, read_table
 
 KIND = "report"
 SIMULATED = "Simulated data"
+NOT_PEOPLE = "A program gave these answers. They say nothing about people."
+NOT_SEEN = (
+    " The simulated raters never saw a picture, and were set to choose the high edit most of the "
+    "time: the accuracy shows that the study runs, not that the edits work."
+)
 MOST_TRAITS = 200
 
 
@@ -62,7 +67,7 @@ def write_report(
         subtitle = "Do raters see the edits?" if is_validation else "Reliability and face scores"
         page = Page(data.title, subtitle, folder=folder, mark=SIMULATED if data.simulated else "")
         if data.simulated:
-            page.note("A program gave these answers. They say nothing about people.", warning=True)
+            page.note(NOT_PEOPLE + (NOT_SEEN if is_validation else ""), warning=True)
         if is_validation:
             from analysis.report.validation import validation_report
 

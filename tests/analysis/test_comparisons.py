@@ -117,10 +117,7 @@ def test_a_gap_between_own_and_others_ratings_is_found():
     own = rated()
     others = own.assign(rating=own["rating"] + np.random.default_rng(7).normal(0.5, 1, len(own)))
     found = own_against_others(own, others).set_index("measure")
-    assert (
-        0.35
-        < found.loc["others less own", "ci_low"]
-        < 0.5
-        < found.loc["others less own", "ci_high"]
-    )
+    gap = found.loc["others less own"]
+    assert gap["estimate"] == pytest.approx(others["rating"].mean() - own["rating"].mean())
+    assert gap["ci_high"] - gap["estimate"] == pytest.approx(2 / len(own) ** 0.5, rel=0.25)
     assert found.loc["ICC(1,1), others", "estimate"] < found.loc["ICC(1,1), own", "estimate"]

@@ -118,6 +118,17 @@ def test_a_services_reasons_for_not_counting_are_kept(tmp_path):
         ("id,kind_1,kind_2,smart_1,smart_2\nA,1,2,5,6\nB,3,,7,\n", {}),
         ("id,1.kind,2.kind,1.smart,2.smart\nA,1,2,5,6\nB,3,,7,\n", {"stimulus": "{face}.{trait}"}),
         ("id,trait,F1,F2\nA,kind,1,2\nA,smart,5,6\nB,Kind,3,\nB,smart,7,\nC,kind,,\n", {}),
+        (
+            "rater,face,task,rating\nA,1,kind,1\nA,2,kind,2\nA,3,kind,3\n"
+            "B,1,smart,5\nB,2,smart,6\nB,3,smart,7\nB,1,practice,9\n",
+            {},
+        ),
+        (
+            "WorkerId,AssignmentId,Input.trait,Input.img1,Input.img2,Input.img3,"
+            "Answer.q1,Answer.q2,Answer.q3\n"
+            "W,a,kind,1.jpg,2.jpg,3.jpg,1,2,3\nW,b,smart,1.jpg,2.jpg,3.jpg,5,6,7\n",
+            {},
+        ),
         ("face,kind,smart\n1,1,5\n2,2,6\n3,3,7\n", {"columns": "traits"}),
     ],
 )
@@ -127,6 +138,14 @@ def test_several_traits(tmp_path, text, layout):
         "kind": [1, 2, 3],
         "smart": [5, 6, 7],
     }
+
+
+def test_mturk_columns_can_be_named(tmp_path):
+    assert by(read(tmp_path, MTURK, rating=["Answer.rating"])) == EXPECTED
+
+
+def test_a_face_sets_own_ids_are_not_taken_for_housekeeping(tmp_path):
+    assert len(by(read(tmp_path, "id,CFD-WF-001-003-N,CFD-WF-002-004-N\n1,2,3\n"))) == 2
 
 
 def test_ids_stay_text(tmp_path):
@@ -155,8 +174,10 @@ def test_options_override_recognised_names(tmp_path):
         ("face,score,response\nf,1,2\n", "score, response could hold the rating"),
         ("face,anna,ben\nf1,1,2\nf2,3,4\n", "could be raters or traits"),
         ("id,F1,F2,bfi1,bfi2\nA,1,2,3,4\n", "several sets of numbered columns"),
+        ("id,P1,P2\nA,1,2\n", "could be faces or raters"),
+        ("Q1,Q2,Q3,Q4\n1,2,7,18\n3,6,4,25\n", "column 'Q4' has values around 21.5"),
         ("id,anna,ben\nA,1,2\n", "no column names the faces"),
-        ("rater,face,cue,rating\nA,f,kind,1\nA,f,smart,2\n", "column 'cue' tells apart"),
+        ("rater,face,cue,rating\nA,f,nett,1\nA,f,klug,2\n", "column 'cue' tells apart"),
         ("id,f1,f2\nA,1,2\nMean,1,2\n", "row 3: 'Mean' is not a rater"),
         ("id,f1,f2\nA,1,2\nB,3,4\nC,5,six\n", "row 4, column 'f2': 'six' is not a number"),
         (LONG + "B,,3\n", "row 8: the stimulus is empty"),

@@ -55,6 +55,20 @@ def test_a_windows_code_page_is_decoded(tmp_path):
     assert read(tmp_path, text.encode("cp1252"))["Eigenschaft"].iloc[0] == "vertrauenswürdig"
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [("zoë 鬱龘", "utf-8"), ("José niño", "cp1252"), ("Ольга Иван", "cp1251"), ("顔 😀", "utf-16")],
+)
+def test_a_few_foreign_words_are_enough(tmp_path, names, encoding):
+    text = "face,rating\n" + "".join(f"{name},1\n" for name in names.split())
+    assert list(read(tmp_path, text.encode(encoding))["face"]) == names.split()
+
+
+def test_a_picture_is_no_table(tmp_path):
+    with pytest.raises(MienError, match="is not a table"):
+        read(tmp_path, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0\0\0\1\0" + bytes(range(256)))
+
+
 def test_a_workbook_is_read_from_its_only_table(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "table.xlsx"
     book.active.append(["Read me"])
