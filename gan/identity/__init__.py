@@ -1,0 +1,1 @@
+"""New pictures of given people: the conditional GANs of Cao, Dulloor and Prasetyo, and more."""

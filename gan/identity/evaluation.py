@@ -1,0 +1,143 @@
+"""Score a model's samples against its training pictures. Every sample drawn is counted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+
+from gan.identity.digit_judge import LEAST_ACCURACY, DigitJudge
+from gan.identity.face_judge import FaceJudge
+from gan.identity.judging import Judgement
+from gan.identity.metrics import NEAR_COPY, Distances, measure_distances
+from gan.identity.model import IdentityModel
+from gan.identity.pictures import Pictures
+from gan.runner.hardware import choose_hardware
+from mien_io.errors import some_of
+from mien_io.progress import Progress, silent
+
+LEAST_DIVERSITY = 0.5
+MOST_NEAR_COPIES = 0.1
+LEAST_MATCH = 0.9
+Judge = FaceJudge | DigitJudge
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    summary: pd.DataFrame
+    """measure, generated, ci_low, ci_high, n, real. Shares have Wilson's 95% interval."""
+    identities: pd.DataFrame
+    samples: pd.DataFrame
+    pixels: np.ndarray
+    nearest: np.ndarray
+    """For each sample, the training picture that is nearest in pixels."""
+    method: str
+    warnings: list[str]
+
+
+def judge_for(
+    source: Path, pictures: Pictures, device: str = "auto", progress: Progress = silent
+) -> Judge:
+    """Fitted to the real pictures. One judge serves any number of models."""
+    if pictures.landmarks is None:
+        return DigitJudge(Path(source), pictures, choose_hardware(device), progress)
+    return FaceJudge(pictures, progress)
+
+
+def evaluate_model(
+    model: IdentityModel, pictures: Pictures, judge: Judge, count: int, seed: int = 0
+) -> Evaluation:
+    """Judge `count` samples of each identity: those that `sample` gives for this seed."""
+    pixels = np.concatenate([model.sample(name, count, seed) for name in pictures.identities])
+    return evaluate_samples(pixels, np.arange(len(pixels)) // count, pictures, judge)
+
+
+def evaluate_samples(
+    pixels: np.ndarray, asked: np.ndarray, pictures: Pictures, judge: Judge
+) -> Evaluation:
+    """`asked` is each sample's place in `pictures.identities`."""
+    judged = judge.judge(pixels)
+    made, real = judged.samples, judged.real
+    spaces = {
+        "pixels": measure_distances(pixels, asked, pictures.pixels, pictures.labels),
+        "embedding": measure_distances(made.embeddings, asked, real.embeddings, pictures.labels),
+    }
+    samples = _sample_table(asked, judged, spaces, pictures.identities)
+    by_identity = samples.groupby("identity", sort=False)
+    identities = by_identity[[name for name in samples if samples[name].dtype == bool]].mean()
+    for space, distances in spaces.items():
+        identities[f"diversity_{space}"] = distances.diversity[pd.unique(asked)]
+    summary = pd.DataFrame(_summary_rows(samples, spaces, judged)).astype({"n": "Int64"})
+    warnings = list(_warnings(samples, identities, judged))
+    nearest = spaces["pixels"].nearest
+    return Evaluation(
+        summary, identities.reset_index(), samples, pixels, nearest, judged.method, warnings
+    )
+
+
+def _sample_table(
+    asked: np.ndarray, judged: Judgement, spaces: dict[str, Distances], names: list[str]
+) -> pd.DataFrame:
+    spelled = np.array([*names, "another"])
+    table = pd.DataFrame({"identity": spelled[asked]})
+    table["number"] = table.groupby("identity").cumcount() + 1
+    if judged.samples.detected is not None:
+        table["detected"] = judged.samples.detected
+    table["seen_as"] = spelled[judged.samples.seen_as]
+    table["matched"] = judged.samples.seen_as == asked
+    for space, distances in spaces.items():
+        table[f"nearest_{space}"] = distances.gap
+    table["near_copy"] = np.any([each.gap < NEAR_COPY for each in spaces.values()], axis=0)
+    return table
+
+
+def _summary_rows(
+    samples: pd.DataFrame, spaces: dict[str, Distances], judged: Judgement
+) -> Iterator[dict[str, object]]:
+    right, detected = judged.real_right, judged.real.detected
+    if detected is None:
+        yield _share("digit accuracy", samples["matched"], right.mean())
+    else:
+        yield _share("face detection", samples["detected"], detected.mean())
+        yield _share("identity match, all", samples["matched"], right.mean())
+        of_detected = right[detected].mean() if detected.any() else np.nan
+        yield _share(
+            "identity match, detected", samples["matched"][samples["detected"]], of_detected
+        )
+    for space, distances in spaces.items():
+        diversity = pd.Series(distances.diversity)
+        yield {"measure": f"diversity, {space}", "generated": diversity.mean()}
+        yield {"measure": f"lowest diversity, {space}", "generated": diversity.min()}
+        yield {"measure": f"nearest photo, {space}", "generated": pd.Series(distances.gap).median()}
+    yield _share("near-copies", samples["near_copy"], np.nan)
+
+
+def _share(measure: str, hits: pd.Series, real: float) -> dict[str, object]:
+    low = high = np.nan
+    if len(hits):
+        low, high = binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
+    interval = {"ci_low": low, "ci_high": high, "n": len(hits)}
+    return {"measure": measure, "generated": hits.mean(), **interval, "real": real}
+
+
+def _warnings(samples: pd.DataFrame, identities: pd.DataFrame, judged: Judgement) -> Iterator[str]:
+    accuracy, is_digits = judged.real_right.mean(), judged.real.detected is None
+    if accuracy < (LEAST_ACCURACY if is_digits else LEAST_MATCH):
+        yield (
+            f"The classifier is right on only {accuracy:.1%} of real pictures, so its verdicts "
+            "on the samples are unsure too."
+        )
+    if (matched := samples["matched"].mean()) < LEAST_MATCH:
+        yield f"Only {matched:.0%} of the samples match the identity asked for. Train for longer."
+    diversity = identities.filter(like="diversity")
+    if len(alike := identities.index[(diversity < LEAST_DIVERSITY).any(axis=1)]):
+        yield f"Samples differ less than half as much as the photos do for: {some_of(alike, 20)}."
+    if len(same := identities.index[diversity.isna().any(axis=1)]):
+        yield f"Diversity and copying are not measured where all photos are one: {some_of(same)}."
+    if (copies := samples["near_copy"].mean()) >= MOST_NEAR_COPIES:
+        yield (
+            f"{copies:.0%} of the samples are near-copies of training pictures. "
+            "Train for fewer steps, or add photos."
+        )

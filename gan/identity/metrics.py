@@ -1,0 +1,59 @@
+"""Figures that keep a collapsed or a copying generator from passing for a good one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.spatial.distance import pdist
+
+NEAR_COPY = 0.25
+MOST_COMPARED = 200
+"""Pictures of one identity whose distances from each other are taken."""
+_VALUES_PER_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """In one space: of pixels, or of a judge's embeddings. All are Euclidean."""
+
+    diversity: np.ndarray
+    """For each identity, the mean distance between two samples over that between two photos."""
+    nearest: np.ndarray
+    """For each sample, the nearest of all training pictures."""
+    gap: np.ndarray
+    """The distance to it, over the median distance between two photos of the sample's identity."""
+
+
+def measure_distances(
+    samples: np.ndarray, asked: np.ndarray, real: np.ndarray, labels: np.ndarray
+) -> Distances:
+    """`asked` and `labels` number the identities of the samples and of the real pictures."""
+    samples, real = samples.reshape(len(samples), -1), real.reshape(len(real), -1)
+    diversity, usual = np.full((2, labels.max() + 1), np.nan)
+    for who in np.unique(asked):
+        photos = _between(real, labels == who)
+        # The same photo twice says nothing about how far a person's photos differ.
+        if len(photos := photos[photos > 0]):
+            diversity[who] = _between(samples, asked == who).mean() / photos.mean()
+            usual[who] = np.median(photos)
+    nearest, distance = _nearest(samples, real)
+    return Distances(diversity, nearest, distance / usual[asked])
+
+
+def _between(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    places = np.flatnonzero(chosen)
+    return pdist(rows[places[:: -(-len(places) // MOST_COMPARED)]])
+
+
+def _nearest(samples: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = max(1, min(2048, _VALUES_PER_CHUNK // real.shape[1]))
+    places, least = np.zeros(len(samples), int), np.full(len(samples), np.inf)
+    for first in range(0, len(samples), size):
+        part = slice(first, first + size)
+        rows = torch.tensor(samples[part]).double()
+        for start in range(0, len(real), size):
+            found = torch.cdist(rows, torch.tensor(real[start : start + size]).double()).min(1)
+            closer = found.values.numpy() < least[part]
+            places[part][closer] = start + found.indices.numpy()[closer]
+            least[part][closer] = found.values.numpy()[closer]
+    return places, least
