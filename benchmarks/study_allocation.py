@@ -8,14 +8,17 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from study_support import THESIS_FACES, make_study
+from study_support import THESIS_FACES, free_port, make_study, mien_serve, peak_megabytes, running
 
-from study_server.app import create_app
 from study_server.export import export_study, study_tables
 from study_server.folder import open_study
-from study_server.overview import agreement, overview
+from study_server.sign_in import new_key
+from study_server.simulation.client import RaterClient
 from study_server.simulation.run import simulate
 
 
@@ -36,21 +39,36 @@ def fill(scratch: Path) -> None:
     print(f"{len(counted):,} included ratings: {len(counted) / needed - 1:.2%} over {needed:,}")
     print(f"Rated twice by one person: {counted.duplicated(['rater', 'trait', 'stimulus']).sum()}")
     with open_study(copy) as full:
-        print(f"Coverage and funnel: {seconds(lambda: overview(full)):.2f} s")
-        print(f"Live ICC: {seconds(lambda: agreement(full)):.2f} s")
+        key = new_key(full, "sign-in")
+    time_dashboard(copy, key)
     took = seconds(lambda: export_study(copy, scratch / "export"))
     print(f"Export of {len(tables.ratings):,} answers: {took:.1f} s")
 
 
+def time_dashboard(study: Path, key: str) -> None:
+    port = free_port()
+    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def fetch(path: str, **form: str) -> str:
+        body = urlencode(form).encode() if form else None
+        with opener.open(f"http://127.0.0.1:{port}{path}", body) as reply:
+            return reply.read().decode()
+
+    with running(mien_serve(study, port), port) as group:
+        token = fetch("/sign-in").partition('"csrf-token" content="')[2].partition('"')[0]
+        first = seconds(lambda: fetch("/sign-in", key=key, csrf_token=token))
+        again, raters = (seconds(partial(fetch, f"/dashboard/{page}")) for page in ("", "raters"))
+        print(
+            f"Dashboard: {first:.2f} s with a fresh ICC, {again:.2f} s again; "
+            f"list of raters {raters:.2f} s; server's peak {peak_megabytes(group):.0f} MB"
+        )
+
+
 def time_handing_out(scratch: Path, faces: int) -> None:
     """A consent leases four blocks of 100, writes their 840 trials and commits."""
-    with open_study(make_study(scratch / str(faces), faces), serving=True) as study:
-        client, times = create_app(study).test_client(), []
-        for number in range(200):
-            start = time.perf_counter()
-            reply = client.post("/api/consent", json={"visit": f"{number:020}"})
-            times.append(1000 * (time.perf_counter() - start))
-            assert reply.status_code == 200, reply.text
+    study, port = make_study(scratch / str(faces), faces), free_port()
+    with running(mien_serve(study, port), port):
+        times = [1000 * seconds(RaterClient(port).consent) for _ in range(200)]
     print(
         f"{faces:,} faces x 10 traits, 200 consents of four blocks each: "
         f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"

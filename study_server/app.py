@@ -5,7 +5,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Request, Response, render_template, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from pydantic import ValidationError
@@ -28,7 +29,14 @@ CONTENT_POLICY = (
 logger = logging.getLogger(__name__)
 
 
+class ResearcherSessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return None if request.path.startswith("/api/") else super().open_session(app, request)
+
+
 class StudyApp(Flask):
+    session_interface = ResearcherSessions()
+
     def log_exception(self, exc_info: Any) -> None:
         # Flask would log the address, which holds a rater's secret.
         self.logger.error("Error in %s", request.endpoint, exc_info=exc_info)

@@ -25,11 +25,15 @@ class Section(BaseModel):
 class Scale(Section):
     """The answer scale."""
 
-    kind: Literal["likert", "slider"] = Field("likert", description="likert (buttons) or slider.")
-    low: int = Field(1, ge=-1000, le=1000)
-    high: int = Field(9, ge=-1000, le=1000)
+    kind: Literal["likert", "slider"] = Field(
+        default="likert", description="likert (buttons) or slider."
+    )
+    low: int = Field(default=1, ge=-1000, le=1000)
+    high: int = Field(default=9, ge=-1000, le=1000)
     anchors: list[str] = Field(
-        ["Not at all", "Extremely"], max_length=21, description="Spread evenly from low to high."
+        default=["Not at all", "Extremely"],
+        max_length=21,
+        description="Spread evenly from low to high.",
     )
 
     @property
@@ -50,37 +54,49 @@ class Screening(Section):
     """Raters rate some faces twice, and go on only if their two ratings agree."""
 
     enabled: bool = True
-    faces: int = Field(20, ge=FEWEST_SCREENING_FACES, le=200)
-    alpha: float = Field(0.05, gt=0, lt=1, description="One-sided level for Spearman's rho > 0.")
-    distinct_scores: int = Field(3, ge=1, description="Fewest different scores that pass.")
+    faces: int = Field(default=20, ge=FEWEST_SCREENING_FACES, le=200)
+    alpha: float = Field(
+        default=0.05, gt=0, lt=1, description="One-sided level for Spearman's rho > 0."
+    )
+    distinct_scores: int = Field(default=3, ge=1, description="Fewest different scores that pass.")
 
 
 class Blocks(Section):
     """A block is one trait. Raters may rest between blocks."""
 
-    faces: int = Field(100, ge=1, le=500, description="Most faces (or pairs) in a block.")
-    per_rater: int = Field(4, ge=1, le=40, description="Most blocks for one rater.")
-    ask_others: bool = Field(True, description="Also ask what other people would say.")
-    repeats: int = Field(0, ge=0, le=500, description="Faces shown again at the end of a block.")
-    attention_checks: int = Field(0, ge=0, le=20, description="Instructed answers in each block.")
-    exposure_ms: int = Field(0, ge=0, le=60_000, description="Hide the face after this. 0: never.")
+    faces: int = Field(default=100, ge=1, le=500, description="Most faces (or pairs) in a block.")
+    per_rater: int = Field(default=4, ge=1, le=40, description="Most blocks for one rater.")
+    ask_others: bool = Field(default=True, description="Also ask what other people would say.")
+    repeats: int = Field(
+        default=0, ge=0, le=500, description="Faces shown again at the end of a block."
+    )
+    attention_checks: int = Field(
+        default=0, ge=0, le=20, description="Instructed answers in each block."
+    )
+    exposure_ms: int = Field(
+        default=0, ge=0, le=60_000, description="Hide the face after this. 0: never."
+    )
     lease_minutes: float = Field(
-        30, gt=0, le=10_080, description="A rater idle this long gives their faces back."
+        default=30, gt=0, le=10_080, description="A rater idle this long gives their faces back."
     )
 
 
 class Stopping(Section):
     """Stop a trait early once its mean ratings are reliable enough."""
 
-    reliability: float = Field(0, ge=0, lt=1, description="Target ICC(1,k), e.g. 0.8. 0: never.")
-    minimum_ratings: int = Field(5, ge=2, description="Ratings a face before a trait may stop.")
+    reliability: float = Field(
+        default=0, ge=0, lt=1, description="Target ICC(1,k), e.g. 0.8. 0: never."
+    )
+    minimum_ratings: int = Field(
+        default=5, ge=2, description="Ratings a face before a trait may stop."
+    )
 
 
 class Question(Section):
     name: Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
     text: str
     kind: Literal["choice", "number", "text"] = "choice"
-    options: list[str] = Field([], max_length=300)
+    options: list[str] = Field(default=[], max_length=300)
 
     @model_validator(mode="after")
     def _has_options(self) -> Self:
@@ -93,14 +109,18 @@ class Recruitment(Section):
     """Where raters come from, and where they go at the end."""
 
     service: Literal["plain", "invited", "mturk", "prolific", "connect", "sona"] = Field(
-        "plain", description="plain, invited, mturk, prolific, connect or sona."
+        default="plain", description="plain, invited, mturk, prolific, connect or sona."
     )
-    completed_code: Code = Field("", description="Prolific: its codes for the three outcomes.")
+    completed_code: Code = Field(
+        default="", description="Prolific: its codes for the three outcomes."
+    )
     screened_out_code: Code = ""
     no_consent_code: Code = ""
-    redirect_url: Address = Field("", description="Connect: the project's redirect URL.")
-    credit_url: Address = Field("", description="SONA: the server-side completion URL.")
-    api_url: Address = Field("https://api.prolific.com/api/v1", description="Prolific's API.")
+    redirect_url: Address = Field(default="", description="Connect: the project's redirect URL.")
+    credit_url: Address = Field(default="", description="SONA: the server-side completion URL.")
+    api_url: Address = Field(
+        default="https://api.prolific.com/api/v1", description="Prolific's API."
+    )
 
     @model_validator(mode="after")
     def _has_its_exits(self) -> Self:
@@ -119,23 +139,31 @@ class Pay(Section):
     """For the cost estimate and the payment list."""
 
     currency: Name = "USD"
-    hourly_rate: float = Field(12, ge=0)
-    completed: float = Field(0, ge=0, description="Pay for finishing. 0: from the hourly rate.")
-    screened_out: float = Field(0, ge=0, description="Pay for the screening alone. 0: likewise.")
-    bonus: float = Field(0, ge=0, description="Extra for everyone who finishes.")
-    seconds_per_answer: float = Field(2, gt=0, le=600, description="Your guess, or a pilot's.")
+    hourly_rate: float = Field(default=12, ge=0)
+    completed: float = Field(
+        default=0, ge=0, description="Pay for finishing. 0: from the hourly rate."
+    )
+    screened_out: float = Field(
+        default=0, ge=0, description="Pay for the screening alone. 0: likewise."
+    )
+    bonus: float = Field(default=0, ge=0, description="Extra for everyone who finishes.")
+    seconds_per_answer: float = Field(
+        default=2, gt=0, le=600, description="Your guess, or a pilot's."
+    )
 
 
 class Server(Section):
     """How `mien serve` runs."""
 
-    host: str = Field("127.0.0.1", description="This computer only. Put a proxy in front.")
-    port: int = Field(8000, ge=1, le=65_535)
-    public_url: Address = Field("", description="The proxy's address: https://faces.example.edu")
-    database: Annotated[str, StringConstraints(pattern=r"^(postgres(ql)?://.*)?$")] = Field(
-        "", description="Empty for SQLite, or postgresql://user:password@host/name"
+    host: str = Field(default="127.0.0.1", description="This computer only. Put a proxy in front.")
+    port: int = Field(default=8000, ge=1, le=65_535)
+    public_url: Address = Field(
+        default="", description="The proxy's address: https://faces.example.edu"
     )
-    processes: int = Field(1, ge=1, le=64)
+    database: Annotated[str, StringConstraints(pattern=r"^(postgres(ql)?://.*)?$")] = Field(
+        default="", description="Empty for SQLite, or postgresql://user:password@host/name"
+    )
+    processes: int = Field(default=1, ge=1, le=64)
 
     @model_validator(mode="after")
     def _is_a_whole_host(self) -> Self:
@@ -145,12 +173,17 @@ class Server(Section):
 
 
 class Config(Section):
-    title: str = Field("First impressions of faces", max_length=200, description="Raters see it.")
-    traits: list[Name] = Field(list(THESIS_TRAITS), min_length=1, max_length=200)
-    ratings_per_face: int = Field(
-        10, ge=1, le=10_000, description="For each trait. In a validation study: choices a pair."
+    title: str = Field(
+        default="First impressions of faces", max_length=200, description="Raters see it."
     )
-    questions: list[Question] = Field([], max_length=50)
+    traits: list[Name] = Field(default=list(THESIS_TRAITS), min_length=1, max_length=200)
+    ratings_per_face: int = Field(
+        default=10,
+        ge=1,
+        le=10_000,
+        description="For each trait. In a validation study: choices a pair.",
+    )
+    questions: list[Question] = Field(default=[], max_length=50)
     scale: Scale = Scale()
     screening: Screening = Screening()
     blocks: Blocks = Blocks()
@@ -158,7 +191,9 @@ class Config(Section):
     recruitment: Recruitment = Recruitment()
     pay: Pay = Pay()
     server: Server = Server()
-    text: Wording = Field(Wording(), description="Everything that raters read, in any language.")
+    text: Wording = Field(
+        default=Wording(), description="Everything that raters read, in any language."
+    )
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -8,7 +8,6 @@ from typing import Any, get_args
 import tomlkit
 from pydantic import BaseModel, ValidationError
 
-from mien_io.cells import read_text
 from mien_io.errors import MienError, suggestion
 from study_server.config import Config
 
@@ -38,7 +37,9 @@ def read_config(path: Path) -> Config:
     if path.stat().st_size > LARGEST_FILE:
         raise MienError(f"{path} is over 1 MB, so it cannot be a study's settings.")
     try:
-        settings = tomllib.loads(read_text(path))
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:  # TOML is UTF-8, and a guess could garble what raters read
+        raise MienError(f"{path} is not in UTF-8. Save it again, with that encoding.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise MienError(
             f'{path}: {error}. Write each line as key = value, with text in straight "quotes", '

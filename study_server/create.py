@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mien_io.errors import MienError, match_traits
+from mien_io.errors import MienError
 from mien_io.outputs import new_folder
 from mien_io.progress import Progress, silent
 from mien_io.records import write_record
@@ -86,11 +86,9 @@ def create_validation_study(
 
     Where pairs are flagged as failed, `flagged` must say whether to 'keep' or 'drop' them.
     """
-    table, notes = read_pairs(pairs, flagged)
-    traits = match_traits(traits, list(table["trait"].unique()), pairs)
-    table = table[table["trait"].isin(traits)]
+    table, notes = read_pairs(pairs, traits, flagged)
     defaults = {
-        "traits": traits,
+        "traits": list(table["trait"].unique()),
         "ratings_per_face": choices_per_pair,
         "screening": {"enabled": extras.screening_images is not None},
         "blocks": {"ask_others": False},

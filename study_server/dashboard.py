@@ -21,6 +21,7 @@ from flask.typing import ResponseReturnValue
 from mien_io.errors import MienError
 from study_server import management, sign_in
 from study_server.context import current_study
+from study_server.design import has_unserved_edits
 from study_server.downloads import FILE_NAMES, build_download
 from study_server.estimate import estimate, launch_notes
 from study_server.overview import agreement, overview, status_now
@@ -72,6 +73,7 @@ def home() -> str:
         agreement=_cached_agreement(),
         plan=estimate(study),
         notes=launch_notes(study),
+        is_stale=has_unserved_edits(study),
         link=worker_link(study, address_of(study.config.server)),
     )
 

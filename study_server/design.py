@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from mien_io.errors import MienError, match_traits
 from study_server.allocation import TIE_BREAK_PRIME
 from study_server.config import FEWEST_SCREENING_FACES, Config
-from study_server.config_file import CONFIG_NAME
+from study_server.config_file import CONFIG_NAME, read_config
 from study_server.schema import cells, raters, studies, trials
 from study_server.study import Study
 from study_server.wording import MEASURED
@@ -44,6 +44,17 @@ def in_force(study: Study) -> Config:
         return study.config
     outside = study.config.model_dump(include=OUTSIDE_THE_DESIGN)
     return Config.model_validate(row.design["settings"] | outside)
+
+
+def has_unserved_edits(study: Study) -> bool:
+    """Whether study.toml's design is no longer the one that was last served."""
+    try:
+        on_disk = read_config(study.folder / CONFIG_NAME).model_dump(exclude=OUTSIDE_THE_DESIGN)
+    except MienError:
+        return True
+    with study.database.reading() as connection:
+        served = connection.execute(sa.select(studies.c.design)).scalar_one()
+    return bool(served and _edits(served, {"settings": on_disk}))
 
 
 def adopt(study: Study) -> None:
@@ -110,7 +121,7 @@ def _edits(before: dict[str, Any], after: dict[str, Any]) -> list[tuple[str, Any
 
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         section = value if isinstance(value, dict) else {"": value}
         flat |= {f"{name}.{key}".rstrip("."): inner for key, inner in section.items()}

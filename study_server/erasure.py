@@ -1,16 +1,20 @@
 """Erase a rater for good. A list kept outside the database repeats it after any restore."""
 
+import logging
 import os
 from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.exc import DatabaseError
 
+from mien_io.errors import MienError
 from study_server import formats, life_cycle
 from study_server.database import Database
 from study_server.schema import DROPPED, FINISHED, raters, trials
 from study_server.study import BACKUPS_NAME, Study
 
+logger = logging.getLogger(__name__)
 ERASED_NAME = "erased.txt"
 BLANKS: dict[str, Any] = {
     **dict.fromkeys(("screening_rho", "screening_p", "screening_distinct", "screening_passed")),
@@ -36,6 +40,8 @@ def erase(study: Study, pseudonym: str) -> None:
         try:
             if formats.format_of(backup) == formats.FORMAT:
                 _erase_in(backup, [pseudonym])
+        except (DatabaseError, MienError):
+            logger.warning("%s cannot be changed, and may still hold %s.", path, pseudonym)
         finally:
             backup.close()
 

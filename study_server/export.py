@@ -13,7 +13,10 @@ from mien_io.errors import MienError
 from mien_io.outputs import new_folder
 from mien_io.records import write_record
 from mien_io.tables import numbers, read_table, write_table
+from study_server.design import OUTSIDE_THE_DESIGN
 from study_server.folder import open_study
+from study_server.frames import read_frame
+from study_server.protocol import protocol_sentences
 from study_server.schema import SIDES, events, raters, trials
 from study_server.study import FACES_NAME, PAIRS_NAME, Study
 
@@ -21,7 +24,6 @@ RATING_COLUMNS = ["rater", "stimulus", "trait", "question", "phase", "repeat", "
 CHOICE_COLUMNS = ["rater", "pair", "trait", "high_side", "chose_high", "repeat"]
 ANSWER_COLUMNS = ["rt_ms", "included", "block", "position", "lost_focus"]
 SCREENING_COLUMNS = ["screening_rho", "screening_p", "screening_distinct", "screening_passed"]
-ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class StudyTables:
     screening: pd.DataFrame | None
     """A validation study's screening ratings. A rating study has them in `ratings`."""
     log: pd.DataFrame
+    protocol: list[str]
 
     def report_data(self) -> ReportData:
         return ReportData(
@@ -50,6 +53,7 @@ class StudyTables:
             pairs=self.pairs,
             scale=self.scale,
             simulated=self.simulated,
+            protocol=self.protocol,
         )
 
 
@@ -65,8 +69,12 @@ def export_study(folder: Path, out: Path, overwrite: bool = False) -> StudyTable
         for name in ("ratings", "choices", "screening", "raters", "faces", "pairs", "log"):
             if (table := getattr(tables, name)) is not None:
                 write_table(table.drop(columns="file", errors="ignore"), draft / f"{name}.csv")
-        design = study.config.model_dump(exclude={"server", "pay", "recruitment"})
-        settings = {"title": tables.title, "scale": tables.scale, "design": design}
+        settings: dict[str, object] = {
+            "title": tables.title,
+            "scale": tables.scale,
+            "protocol": tables.protocol,
+        }
+        settings["design"] = study.config.model_dump(exclude=OUTSIDE_THE_DESIGN)
         write_record(draft, "export", settings=settings, simulated=study.simulated)
     return tables
 
@@ -102,9 +110,11 @@ def _listing(study: Study, name: str, key: str) -> pd.DataFrame:
 
 def _tables(study: Study) -> StudyTables:
     with study.database.reading() as connection:
-        people = _frame(connection, raters.select().where(~raters.c.preview).order_by(raters.c.id))
+        people = read_frame(
+            connection, raters.select().where(~raters.c.preview).order_by(raters.c.id)
+        )
         answers = _answers(connection, people)
-        log = _frame(connection, sa.select(events.c.at, events.c.event).order_by(events.c.id))
+        log = read_frame(connection, sa.select(events.c.at, events.c.event).order_by(events.c.id))
     log["at"] = pd.to_datetime(log["at"], unit="s", utc=True).dt.floor("min")
     ratings = answers[answers["question"] != "choice"].reset_index(drop=True)
     ratings = ratings.rename(columns={"item": "stimulus", "value": "rating"})
@@ -122,20 +132,8 @@ def _tables(study: Study) -> StudyTables:
         pairs=pairs,
         screening=ratings if study.is_validation and study.screening_trials else None,
         log=log,
+        protocol=protocol_sentences(study),
     )
-
-
-def _frame(connection: Connection, query: sa.Select) -> pd.DataFrame:
-    result = connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE))
-    columns = list(result.keys())
-    parts = []
-    for rows in result.partitions():
-        part = pd.DataFrame(rows, columns=columns)
-        for name in part.columns.intersection(["phase", "question", "trait", "item"]):
-            codes, texts = pd.factorize(part[name])
-            part[name] = texts.take(codes)  # one copy of each text, not one for each row
-        parts.append(part)
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
 def _answers(connection: Connection, people: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +141,7 @@ def _answers(connection: Connection, people: pd.DataFrame) -> pd.DataFrame:
     query = trials.select().where(
         trials.c.rater_id.in_(real), trials.c.value.is_not(None), trials.c.question != "check"
     )
-    answers = _frame(connection, query.order_by(trials.c.rater_id, trials.c.position))
+    answers = read_frame(connection, query.order_by(trials.c.rater_id, trials.c.position))
     by_id = people.set_index("id")
     answers["rater"] = answers["rater_id"].map(by_id["pseudonym"])
     counts = answers["rater_id"].map(by_id["counts"]).astype(bool)

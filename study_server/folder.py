@@ -1,6 +1,7 @@
 """Open a study's folder, and set up a new one's secret and database."""
 
 import secrets
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from study_server import design, erasure, formats
 from study_server.config_file import CONFIG_NAME, read_config
 from study_server.database import Database
 from study_server.manifest import read_manifest
-from study_server.schema import raters, studies
+from study_server.schema import studies
 from study_server.study import BACKUPS_NAME, DATABASE_NAME, SECRET_NAME, Study
 
 
@@ -30,13 +31,16 @@ def open_study(folder: Path, serving: bool = False) -> Study:
     secret = (folder / SECRET_NAME).read_bytes().strip()
     if record["simulated"] and config.recruitment.service != "plain":
         raise MienError(f'{folder} is a rehearsal, so its recruitment.service must be "plain".')
-    database = _connect(folder, config.server.database)
+    # A server may still be writing to SQLite, so only a new one makes the move to PostgreSQL.
+    is_still_local = (folder / DATABASE_NAME).exists() and not serving
+    database = _connect(folder, "" if is_still_local else config.server.database)
     study = Study(
         folder.resolve(), config, read_manifest(folder), record["simulated"], secret, database
     )
     try:
         _bring_up_to_date(study)
         if serving:
+            _retire_sqlite_file(study)
             design.adopt(study)
         else:
             study.config = design.in_force(study)
@@ -96,23 +100,22 @@ def _bring_up_to_date(study: Study) -> None:
 
 def _claim(study: Study) -> None:
     """Start an empty database. Raters so far collected in SQLite move to PostgreSQL with it."""
-    local_file = study.folder / DATABASE_NAME
     with study.database.writing() as connection:
         if connection.scalar(sa.select(studies.c.id)):
             return
-        if not study.database.is_sqlite and local_file.exists():
-            local = Database(local_file)
-            if formats.format_of(local):
-                formats.upgrade(local)
-                with local.reading() as source:
-                    formats.replace_rows(source, connection)
-            local.close()
-        if not connection.scalar(sa.select(sa.func.count()).select_from(raters)):
-            connection.execute(studies.delete())
+        if study.database.is_sqlite or not (study.folder / DATABASE_NAME).exists():
             row = {"id": study.key("id"), "state": "open", "design": {}, "stopped_traits": []}
             connection.execute(studies.insert(), row)
-    if not study.database.is_sqlite and local_file.exists():
-        # Left in place, the stale file would be served again if the setting were lost.
-        moved = backup_path(study, "_before_postgresql")
-        moved.parent.mkdir(exist_ok=True)
-        local_file.replace(moved)
+            return
+        with replace(study, database=_connect(study.folder, "")) as local:
+            _bring_up_to_date(local)
+            with local.database.reading() as source:
+                formats.replace_rows(source, connection)
+
+
+def _retire_sqlite_file(study: Study) -> None:
+    """Left in place, the stale file would be served again if the setting were lost."""
+    if not study.database.is_sqlite and (study.folder / DATABASE_NAME).exists():
+        with replace(study, database=_connect(study.folder, "")) as local:
+            formats.copy_to_file(local.database, backup_path(study, "_before_postgresql"))
+        (study.folder / DATABASE_NAME).unlink()

@@ -24,6 +24,7 @@ class Coverage:
     """Counted so far, up to each item's target."""
     needed: int
     stopped: bool
+    """Ended early, at the target reliability."""
 
     @property
     def is_done(self) -> bool:
@@ -64,7 +65,7 @@ def overview(study: Study) -> Overview:
     coverage = []
     for trait, items in study.items_by_trait.items():
         full, ratings = sums.get(trait, (0, 0))
-        needed, stopped = target * len(items), trait in row.stopped_traits
+        needed, stopped = target * len(items), trait in row.stopped_traits and full < len(items)
         coverage.append(Coverage(trait, len(items), full, ratings, needed, stopped))
     present = [person for person in people if not person.erased]
     statuses = Counter(status_now(study, person) for person in people)

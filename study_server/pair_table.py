@@ -1,27 +1,31 @@
 """Read the pairs.csv that a validation study is made from."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from mien_io.errors import MienError, some_of
+from mien_io.errors import MienError, match_traits, some_of
 from mien_io.tables import find_column, numbers, read_table
 
 KNOWN_COLUMNS = ("trait", "low", "high", "source", "pair", "stimulus", "strength", "flagged")
 NOT_FLAGGED = {"", "0", "0.0", "false", "no", "n", "na", "none"}
 
 
-def read_pairs(path: Path, flagged: str | None) -> tuple[pd.DataFrame, list[str]]:
-    """The pairs, and notes for the user. `flagged` is 'keep' or 'drop'.
+def read_pairs(
+    path: Path, traits: Sequence[str], flagged: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The pairs of these traits (or of all), and notes for the user. `flagged` is 'keep' or 'drop'.
 
     The table has pair, trait, stimulus, low and high (as paths), then the file's other columns.
     """
     table = read_table(path)
     table = table.rename(columns={find_column(table, [name]): name for name in KNOWN_COLUMNS})
     _check_filled(table, path)
-    table, notes = _settle_flagged(table, path, flagged)
     spelling = {trait.casefold(): trait for trait in table["trait"][::-1]}
     table["trait"] = table["trait"].str.casefold().map(spelling)
+    table = table[table["trait"].isin(match_traits(traits, list(table["trait"].unique()), path))]
+    table, notes = _settle_flagged(table, path, flagged)
     if "strength" in table:
         table["strength"] = numbers(table, "strength", path)
     table["stimulus"] = _faces_shown(table)

@@ -36,9 +36,9 @@ class Prolific:
             try:
                 reply = self._call("/submissions/?" + urlencode({"study": study_id, "page": page}))
             except Refused as refusal:
-                if refusal.status not in (400, 404):  # a page past the end is a 404
+                if refusal.status not in (400, 403, 404):  # the id came from a rater's link
                     raise
-                break
+                break  # a page past the end is a 404 too
             before = len(found)
             found |= {submission["id"]: submission for submission in reply["results"]}
             if len(found) == before:

@@ -30,13 +30,15 @@ class Retest:
 
 def retest(first: Sequence[int], second: Sequence[int]) -> Retest:
     """Spearman's rho with its one-sided p. Constant answers have neither."""
-    from scipy.stats import spearmanr
+    import pandas as pd
+    from scipy.special import betainc  # scipy.stats would add 45 MB to each server process
 
     distinct = len({*first, *second})
     if len(set(first)) < 2 or len(set(second)) < 2:
         return Retest(None, None, distinct)
-    result = spearmanr(first, second, alternative="greater")
-    return Retest(float(result.statistic), float(result.pvalue), distinct)
+    rho = float(pd.DataFrame({"first": first, "second": second}).corr("spearman").iloc[0, 1])
+    shape = len(first) / 2 - 1  # the usual t test, in the form that also holds at rho = 1
+    return Retest(rho, float(betainc(shape, shape, min(max((1 - rho) / 2, 0), 1))), distinct)
 
 
 def repeated_ratings(answers: Sequence[Row], phase: str) -> tuple[list[int], list[int]]:
@@ -80,6 +82,8 @@ def _has_low_retest(answers: Sequence[Row]) -> bool:
 
 
 def _favours_a_side(sides: Sequence[int]) -> bool:
-    from scipy.stats import binomtest
+    """By a two-sided binomial test."""
+    from scipy.special import bdtr
 
-    return bool(sides) and binomtest(sum(sides), len(sides)).pvalue < SIDE_BIAS_P
+    rarer = min(sum(sides), len(sides) - sum(sides))
+    return bool(sides) and 2 * bdtr(rarer, len(sides), 0.5) < SIDE_BIAS_P

@@ -1,5 +1,6 @@
 """Run a study on a production web server."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -83,15 +84,17 @@ def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:
 
 
 def _load_app(folder: Path, settings: Server, load_model: ModelLoader | None) -> Callable:
-    import scipy.stats  # noqa: F401  (now, and not while a rater's verdict holds the database)
-
+    from study_server import quality
     from study_server.app import create_app
     from study_server.folder import open_study
 
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    quality.retest([1, 2, 3], [1, 3, 2])  # loads its libraries now, not while raters wait
     study = open_study(folder, serving=True)
     study.listen_at(settings.host, settings.port)
     app = create_app(study, load_model() if load_model else None)
+
+    gc.freeze()  # or each full collection would walk all that was imported, while raters wait
 
     def buffered(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         """Granian sends a list in one step, and anything else through a slower stream."""

@@ -15,15 +15,14 @@ if TYPE_CHECKING:
 
 def counted_ratings(connection: Connection, traits: list[str]) -> "pd.DataFrame":
     """Included raters' own first ratings: trait, stimulus, rater, rating."""
-    import pandas as pd
+    from study_server.frames import read_frame
 
     included = sa.select(raters.c.id).where(raters.c.counts)
-    query = sa.select(trials.c.trait, trials.c.item, trials.c.rater_id, trials.c.value).where(
+    names = {"trait": "trait", "item": "stimulus", "rater_id": "rater", "value": "rating"}
+    query = sa.select(*(trials.c[column].label(name) for column, name in names.items())).where(
         trials.c.rater_id.in_(included), IS_FIRST_ANSWER, trials.c.trait.in_(traits)
     )
-    return pd.DataFrame(
-        connection.execute(query).all(), columns=["trait", "stimulus", "rater", "rating"]
-    )
+    return read_frame(connection, query)
 
 
 def review_stopping(study: Study, reopen: bool = False, rater_id: int | None = None) -> None:

@@ -24,11 +24,16 @@ MEASURED = ("question", "others_question", "choice_question", "trait_words", "tr
 class Wording(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=50_000)
 
-    language: str = Field("en", description="Language code, for screen readers and hyphenation.")
+    language: str = Field(
+        default="en", description="Language code, for screen readers and hyphenation."
+    )
     right_to_left: bool = False
-    contact: str = Field("", description="Shown at the foot of each page, e.g. an email address.")
+    contact: str = Field(
+        default="", description="Shown at the foot of each page, e.g. an email address."
+    )
     consent: str = Field(
-        SAMPLE_CONSENT, description="Replace with your approved text. Blank lines part paragraphs."
+        default=SAMPLE_CONSENT,
+        description="Replace with your approved text. Blank lines part paragraphs.",
     )
     instructions: str = (
         "You will see a series of faces. Go with your first impression: there are no right or "
@@ -40,15 +45,17 @@ class Wording(BaseModel):
         "impressions are not evidence of what a person is really like."
     )
     question: str = Field(
-        "How {trait} does this person look?", description="{trait} stands for the trait's word."
+        default="How {trait} does this person look?",
+        description="{trait} stands for the trait's word.",
     )
     others_question: str = "How {trait} would other people say this person looks?"
     choice_question: str = "Which face looks more {trait}?"
     trait_words: dict[str, str] = Field(
-        {}, description='Words shown in place of trait names: { kind = "freundlich" }'
+        default={}, description='Words shown in place of trait names: { kind = "freundlich" }'
     )
     trait_questions: dict[str, str] = Field(
-        {}, description='A whole question for one trait: { age = "How old is this person?" }'
+        default={},
+        description='A whole question for one trait: { age = "How old is this person?" }',
     )
     own_label: str = "Your impression"
     others_label: str = "What others would say"

@@ -23,6 +23,7 @@ def command(study: Path, state: str | None) -> None:
       mien status ratings --set paused
     """
     from mien.study_summary import show_plan, show_progress
+    from study_server.design import has_unserved_edits
     from study_server.estimate import launch_notes
     from study_server.folder import open_study
     from study_server.management import set_state
@@ -33,6 +34,8 @@ def command(study: Path, state: str | None) -> None:
             set_state(opened, state)
         now = overview(opened)
         show_progress(opened)
+        if has_unserved_edits(opened):
+            warn("study.toml has been edited. That takes effect when `mien serve` next starts.")
         if not now.launched:
             show_plan(opened)
             for note in launch_notes(opened):

@@ -110,6 +110,7 @@ def test_a_trait_stops_at_its_target_reliability_and_reopens_after_an_exclusion(
     people = fill(site, answer)
     assert {(cell.trait, cell.counted) for cell in site.rows(cells)} == {("kind", 3), ("vague", 10)}
     assert overview(site.study).label == "complete"
+    assert study_tables(site.folder).protocol[-1].endswith("0.8; this ended kind early.")
     management.set_exclusion(site.study, people[0].row.pseudonym, "A bot")
     assert "kind" in {trial.trait for trial in site.rater().plan}
 

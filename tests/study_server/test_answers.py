@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import spearmanr
 
 from study_server.export import study_tables
 from study_server.quality import retest
@@ -18,7 +19,11 @@ def test_spearman_matches_the_textbook_example():
 
 @given(st.lists(st.integers(1, 9), min_size=20, max_size=20), st.randoms())
 def test_with_twenty_faces_the_screening_needs_rho_above_038(first, random):
-    result = retest(first, [random.choice([value, random.randint(1, 9)]) for value in first])
+    second = [random.choice([value, random.randint(1, 9)]) for value in first]
+    result = retest(first, second)
+    if result.rho is not None:
+        expected = spearmanr(first, second, alternative="greater")
+        assert (result.rho, result.p) == pytest.approx(tuple(expected), abs=1e-9)
     if result.rho is not None and result.distinct >= 3 and abs(result.rho - 0.378) > 0.002:
         assert result.passes(0.05, 3) == (result.rho > 0.378)
 

@@ -120,10 +120,10 @@ def test_a_misspelt_key_stops_the_server_from_starting(make_sqlite_site, mien):
     assert "Did you mean 'screening.alpha'" in mien("serve", folder, fails=True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_settings_survive_writing_and_windows_editors(tmp_path, encoding):
     config = Config(
-        title='Gesichter "für" dich \\ 顔',
+        title='Gesichter "für" dich \\ 窜磊琳弗 ✅',
         questions=[{"name": "hand", "text": "Hand?", "options": ["L", "R"]}],
         text={"trait_words": {"kind": "gütig"}},
     )
@@ -131,6 +131,9 @@ def test_settings_survive_writing_and_windows_editors(tmp_path, encoding):
     write_config(config, path)
     path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
     assert read_config(path) == config
+    path.write_text('title = "Gesichter für dich"', encoding="cp1252")
+    with pytest.raises(MienError, match="not in UTF-8"):
+        read_config(path)
 
 
 def test_the_manual_names_every_setting():

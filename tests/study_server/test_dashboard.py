@@ -9,7 +9,7 @@ from study_server.estimate import estimate, launch_notes
 from study_server.overview import agreement, overview
 from study_server.schema import raters
 from study_server.sign_in import new_key
-from tests.study_server.support import UNSCREENED, Rater, constant
+from tests.study_server.support import UNSCREENED, Rater, constant, edit_settings
 
 
 def test_every_dashboard_address_needs_the_sign_in(make_sqlite_site):
@@ -76,6 +76,15 @@ def test_a_rater_can_be_found_excluded_restored_and_erased(make_site):
     assert site.totals() == (12, 12)
     researcher.act(f"{url}/erase", sure="on")
     assert site.rows(raters)[0].erased and "withdrawn" in researcher.get("/dashboard/raters").text
+
+
+def test_an_edit_that_awaits_a_restart_is_pointed_out(make_sqlite_site, mien):
+    site = make_sqlite_site()
+    edit_settings(site.folder, text={"consent": "Our approved text"})
+    for is_pending in (True, False):
+        for shown in (site.researcher().get("/dashboard/").text, mien("status", site.folder)):
+            assert ("has been edited" in shown) == is_pending
+        site.restart()
 
 
 def test_the_report_downloads(make_sqlite_site):

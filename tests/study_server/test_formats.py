@@ -101,8 +101,11 @@ def test_one_setting_moves_a_running_study_to_postgresql(make_sqlite_site, new_p
     site, other, address = make_sqlite_site(), make_sqlite_site(), new_postgresql_database()
     rater = site.rater()
     rater.work(most=5)
-    site.restart(server={"database": address})
-    assert len(rater.waiting()) == 19 and rater.finish().row.counts
+    edit_settings(site.folder, server={"database": address})
+    study_tables(site.folder)  # while the old server runs, looking must not start the move
+    rater.work(most=1)
+    site.restart()
+    assert len(rater.waiting()) == 18 and rater.finish().row.counts
     with pytest.raises(MienError, match="belongs to another study"):
         other.restart(server={"database": address})
     with pytest.raises(MienError, match=r"study\.sqlite is missing"):
