@@ -1,8 +1,9 @@
 """The named ways to train an editor. Light to import: no torch."""
 
 from gan.fields.settings import Costs, FieldSettings
+from gan.thesis.settings import THESIS_PRESETS, ThesisSettings
 
-Settings = FieldSettings
+Settings = FieldSettings | ThesisSettings
 
 PRESETS: dict[str, Settings] = {
     "default": FieldSettings(),
@@ -18,4 +19,5 @@ PRESETS: dict[str, Settings] = {
         critic_weight=0.02,
         costs=Costs(warp=0.02, bend=1.5, bone=0.01, shade=3, feature_shade=3, tint=3, contrast=3),
     ),
+    **THESIS_PRESETS,
 }

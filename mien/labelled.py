@@ -7,9 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from mien_io.label_scales import describe_labels
 from mien_io.labels import read_labels
 from mien_io.model_card import ModelCard
 from mien_io.progress import Progress
+from mien_io.records import read_record
 from mien_io.tables import numbers, read_table
 from stimuli.alignment import FRAME
 from stimuli.collection import find_images
@@ -53,6 +55,16 @@ class LabelledImages:
         rows = table[(table["measure"] == "ICC(1,k)") & table["trait"].isin(self.values.columns)]
         rows = rows.drop_duplicates("trait")
         return numbers(rows, "estimate", path).set_axis(rows["trait"]).dropna().to_dict()
+
+    @property
+    def labeller(self) -> dict[str, Any]:
+        """The record of `mien predictor label`, if that made the labels."""
+        record = read_record(self.table.parent) if self.source == "model" else {}
+        return record if "predictor" in record.get("inputs", {}) else {}
+
+    def scales(self, rated: RatedFaces) -> pd.DataFrame:
+        probabilities = self.labeller.get("settings", {}).get("binary", ())
+        return describe_labels(rated.values, probabilities)
 
     def card(
         self, rated: RatedFaces, architecture: dict[str, Any], notes: Sequence[str] = ()

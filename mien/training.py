@@ -12,6 +12,7 @@ import pandas as pd
 from gan.presets import Settings
 from mien.labelled import LabelledImages, Notify, unheard
 from mien.models import JUDGE_FOLDER, load_editor, load_judge
+from mien_io.label_scales import write_scales
 from mien_io.model_card import write_card
 from mien_io.outputs import check_folder_is_free
 from mien_io.progress import Progress, silent, tracked
@@ -53,18 +54,19 @@ def train_gan(
     hardware = choose_hardware(device)
     budget = Budget(minutes=minutes) if minutes else Budget(steps=settings.steps)
 
-    def fit(rated: RatedFaces, run: Path) -> dict[str, Any]:
+    def fit(rated: RatedFaces, scales: pd.DataFrame, run: Path) -> dict[str, Any]:
         hardware.wait_for_others()
         job = Job(rated, run, seed, hardware, progress)
         notify(
             f"{'Going on with the unfinished run' if job.resumes else 'Training'} on {hardware}."
         )
         notify(f"Samples and loss curves appear in {run}.")
-        return training.train_gan(settings, job, budget)
+        return training.train_gan(settings, job, budget, scales)
 
     if not hardware.leads:
         progress, notify = silent, unheard
-        fit(_split(data.find_faces(progress, notify), seed)[0], run_folder(out))
+        rated = data.find_faces(progress, notify)
+        fit(_split(rated, seed)[0], data.scales(rated), run_folder(Path(out)))
         return None
     recorded = asdict(settings) | {"minutes": minutes}
     return _train(data, out, fit, recorded, seed, device, overwrite, progress, notify)
@@ -84,7 +86,7 @@ def train_transform(
     """Fit the landmark transform. `options` are those of `stimuli.transform.train_transform`."""
     from stimuli import transform
 
-    def fit(rated: RatedFaces, run: Path) -> dict[str, Any]:
+    def fit(rated: RatedFaces, scales: pd.DataFrame, run: Path) -> dict[str, Any]:
         return transform.train_transform(
             rated.faces(), rated.values, run, progress=progress, **options
         )
@@ -97,7 +99,7 @@ def train_transform(
 def _train(
     data: LabelledImages,
     out: Path,
-    fit: Callable[[RatedFaces, Path], dict[str, Any]],
+    fit: Callable[[RatedFaces, pd.DataFrame, Path], dict[str, Any]],
     settings: dict[str, Any],
     seed: int,
     device: str,
@@ -118,7 +120,9 @@ def _train(
         )
         for note in notes:
             notify(note)
-        architecture, check = fit(training, run), None
+        scales = data.scales(rated)
+        write_scales(run, scales)
+        architecture, check = fit(training, scales, run), None
         write_card(run, data.card(rated, architecture, notes))
         if judge:
             faces = map(load_face, tracked(held_out.files, "Checking edits", progress))
@@ -137,6 +141,8 @@ def model_run(
 ) -> Iterator[Path]:
     """Yield the run's folder, which becomes `out` when the block ends."""
     labels = {"traits": list(data.values), "label_column": data.column}
+    if data.labeller:
+        labels["labelled_by"] = data.labeller["inputs"]["predictor"]["sha256"]
     run = open_run(
         out,
         kind,

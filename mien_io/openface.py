@@ -14,6 +14,8 @@ from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, name_key, numbers, read_table
 
 SCALE = (0.0, 5.0)
+PRESENT_FROM = 1.0
+"""The intensity that FACS calls a trace."""
 LEAST_CONFIDENCE = 0.5
 """Files of single pictures have no `success` column: a failed fit shows as a low confidence."""
 _UNIT = re.compile(r"(au\d\d)([rc])")

@@ -1,7 +1,9 @@
 """Which device does the work, in which precision, and as which of several processes."""
 
+import atexit
 import os
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -10,6 +12,8 @@ from torch import distributed
 from mien_io.errors import MienError
 
 Network = TypeVar("Network", bound=torch.nn.Module)
+LONGEST_WAIT = timedelta(hours=2)
+"""The other processes wait while the first hashes the photos and fits the judge."""
 
 
 @dataclass(frozen=True)
@@ -73,5 +77,7 @@ def choose_hardware(name: str = "auto") -> Hardware:
     if not distributed.is_available() or not distributed.is_torchelastic_launched():
         return Hardware(device, mixed)
     if not distributed.is_initialized():
-        distributed.init_process_group("nccl" if kind == "cuda" else "gloo")
+        backend = "nccl" if kind == "cuda" and distributed.is_nccl_available() else "gloo"
+        distributed.init_process_group(backend, timeout=LONGEST_WAIT)
+        atexit.register(distributed.destroy_process_group)
     return Hardware(device, mixed, distributed.get_rank(), distributed.get_world_size())

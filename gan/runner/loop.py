@@ -1,8 +1,10 @@
 """The training loop: a budget, checkpoints, resuming, and a stop when a run goes wrong."""
 
 import math
+import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -23,6 +25,7 @@ STEPS_PER_ROW = 10
 LEAST_SECONDS_BETWEEN_CHECKPOINTS = 60.0
 MOST_SECONDS_BETWEEN_CHECKPOINTS = 900.0
 LARGEST_SANE_LOSS = 1e6
+OUT_OF_MEMORY = re.compile("out of memory|allocate memory|not enough memory|ALLOC_FAILED")
 
 
 class Recipe(Protocol):
@@ -68,13 +71,16 @@ def run_training(
     checkpoint = run / CHECKPOINT_NAME
     rows = load_checkpoint(checkpoint, recipe.state()) if checkpoint.is_file() else []
     step, seconds = (rows[-1]["step"], rows[-1]["seconds"]) if rows else (0, 0.0)
+    if hardware.largest(step) != -hardware.largest(-step):
+        raise MienError(f"Not every machine sees {checkpoint}. Copy it, or share its folder.")
     batches, recent, saved_at = recipe.batches(step), [], seconds
     done = hardware.largest(budget.spent(step, seconds))
     while done < 1:
         progress("Training", done, 1)
         started = time.monotonic()
         seed_torch(seed, hardware.rank, step)
-        recent.append(_learn(recipe, next(batches), step, done))
+        with memory_advice():
+            recent.append(recipe.learn(next(batches), step, done))
         step, seconds = step + 1, seconds + time.monotonic() - started
         done = hardware.largest(budget.spent(step, seconds))
         if step % STEPS_PER_ROW and done < 1:
@@ -96,15 +102,18 @@ def _seconds_between_checkpoints(seconds: float) -> float:
     )
 
 
-def _learn(recipe: Recipe, batch: Batch, step: int, done: float) -> dict[str, Tensor]:
+@contextmanager
+def memory_advice() -> Iterator[None]:
+    """Turn running out of memory into a message that says what to lower."""
     try:
-        return recipe.learn(batch, step, done)
+        yield
     except (RuntimeError, MemoryError) as error:
         # Only CUDA has an exception of its own for this; the CPU and MPS say it in words.
-        if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+        if isinstance(error, RuntimeError) and not OUT_OF_MEMORY.search(str(error)):
             raise
         raise MienError(
-            "Training ran out of memory. Lower --batch-size, or choose a smaller preset."
+            "Training ran out of memory. Lower --batch-size first; after that, --size or --width "
+            "where the preset has them."
         ) from error
 
 

@@ -1,4 +1,6 @@
+import os
 import shlex
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -24,11 +26,20 @@ TRANSFORM = "transform"
     type=click.Choice([*PRESETS, TRANSFORM]),
     default="default",
     show_default=True,
-    help="small needs no downloads; transform needs no torch.",
+    help="small needs no downloads, and transform no torch. The others repeat the GSC-GAN "
+    "thesis, and want a GPU and tens of thousands of faces.",
 )
 @options.minutes
 @options.steps
 @options.batch_size
+@click.option("--size", "side", type=click.IntRange(32, 1024), help="Pixels that training sees.")
+@click.option("--width", type=click.IntRange(4, 256), help="Channels of the first layer.")
+@click.option("--rate", type=click.FloatRange(0, 1, min_open=True), help="The learning rate.")
+@click.option(
+    "--label-weight",
+    type=click.FloatRange(0, 1e4),
+    help="Of the generator's attribute loss. The thesis takes 15 for CelebA, else 10.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the settings and sizes, and train nothing.")
 @click.option(
     "--judge",
@@ -70,16 +81,19 @@ def command(
       mien train photos --labels report/labels.csv --out model --traits trustworthy,dominant
     """
     from mien import training
-    from mien.labelled import join_labels
+    from mien.labelled import join_labels, unheard
 
     changed = {name: value for name, value in changed.items() if value is not None}
     if minutes and "steps" in changed:
         raise MienError("Give --minutes or --steps, not both.")
     if preset != TRANSFORM and (parts or method or change_skin_tone):
         raise MienError("--parts, --method and --change-skin-tone go with --preset transform.")
-    data = join_labels(images, labels, traits, faces=faces, column=label_column, notify=say)
-    say(f"Traits: {', '.join(data.values)}")
+    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks for all
+    tell = say if leads else unheard
+    data = join_labels(images, labels, traits, faces=faces, column=label_column, notify=tell)
+    tell(f"Traits: {', '.join(data.values)}")
     if preset == TRANSFORM:
+        _refuse_unknown(changed, ["judge"], preset)
         chosen = {
             "parts": parts or "both",
             "method": method or "regression",
@@ -89,22 +103,25 @@ def command(
             return _show(chosen)
         job = partial(training.train_transform, judge=changed.get("judge"), **chosen)
     else:
-        settings = _with(PRESETS[preset], preset, changed)
+        _refuse_unknown(changed, asdict(PRESETS[preset]), preset)
+        settings = replace(PRESETS[preset], **changed)
         if dry_run:
             return _describe(settings, minutes, data.values.shape[1])
         job = partial(training.train_gan, settings=settings, minutes=minutes, device=device)
     with progress_bar() as progress:
         check = job(data, out, seed=seed, overwrite=overwrite, progress=progress, notify=say)
+    if not leads:
+        return None
     if check is not None:
         say("A model's estimate of high minus low, on unseen faces, where 1 SD was asked:")
         show_table(check)
     return finish(out, f"mien pairs {shlex.join([str(out), str(images)])} --out pairs")
 
 
-def _with(settings: Settings, preset: str, changed: dict[str, Any]) -> Settings:
-    for name in changed.keys() - asdict(settings).keys():
-        raise MienError(f"--{name.replace('_', '-')} does not apply to the preset {preset}.")
-    return replace(settings, **changed)
+def _refuse_unknown(changed: dict[str, Any], known: Iterable[str], preset: str) -> None:
+    for name in changed.keys() - known:
+        option = "size" if name == "side" else name.replace("_", "-")
+        raise MienError(f"--{option} does not apply to the preset {preset}.")
 
 
 def _describe(settings: Settings, minutes: float | None, traits: int) -> None:
