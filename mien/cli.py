@@ -1,6 +1,7 @@
 """The `mien` command: finds its subcommands, and turns errors into one message."""
 
 import importlib
+import os
 import pkgutil
 from typing import Any
 
@@ -47,3 +48,6 @@ def main() -> None:
     New here? Run `mien demo`. The usual order is
       init > serve > report > train > pairs > init --pairs > serve > report
     """
+    # By default torch's threads spin while they wait for each other. Where one has to share a
+    # core with another program, that makes work of many small steps several times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from mien.models import load_editor, load_judge
-from mien.threads import let_idle_threads_sleep
 from mien_io.model_card import read_card
 from stimuli.pairs.plan import PairModel
 
 
 def load_pair_model(folder: Path) -> PairModel:
-    let_idle_threads_sleep()
     return PairModel(load_editor(folder), load_judge(folder), read_card(folder))

@@ -15,7 +15,6 @@ from gan.presets import PRESETS
 from mien.demo.faces import TRAITS, write_faces
 from mien.labelled import join_labels
 from mien.pairing import load_pair_model
-from mien.threads import let_idle_threads_sleep
 from mien.training import train_gan
 from mien_io.labels import read_labels
 from mien_io.outputs import new_folder
@@ -86,7 +85,6 @@ def run_demo(
     step: Step = lambda title: nullcontext(silent),
 ) -> None:
     """Go from drawn faces to a validation report, and leave a study for the user to take."""
-    let_idle_threads_sleep()
     with new_folder(out, KIND, overwrite) as folder:
         faces, labels = folder / FACES, folder / RATING_REPORT / "labels.csv"
         with step(f"1/6 Drawing {size.faces} faces with known traits") as progress:
