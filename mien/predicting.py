@@ -115,7 +115,8 @@ def label_faces(
         for reason in skipped.values():
             notify(f"Left out: {reason}")
         values = pd.concat(parts) * card.label_sd + card.label_mean
-        for trait, (absent, present) in card.architecture.get("binary", {}).items():
+        binary = card.architecture.get("binary", {})
+        for trait, (absent, present) in binary.items():
             values[trait] = values[trait].clip(absent, present)
         labels = values.rename_axis(index="stimulus", columns="trait").stack().round(4)
         table = labels.reset_index(name="mean").assign(
@@ -125,7 +126,11 @@ def label_faces(
         write_record(
             folder,
             LABELS_KIND,
-            settings={"predictor": predictor.description, "held_out_r2": predictor.held_out_r2},
+            settings={
+                "predictor": predictor.description,
+                "held_out_r2": predictor.held_out_r2,
+                "binary": list(binary),
+            },
             inputs={"predictor": predictor_folder, "images": images},
             simulated=card.label_source == "simulated",
         )
