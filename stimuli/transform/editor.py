@@ -9,8 +9,8 @@ from stimuli.editor import Face
 from stimuli.mixing import mix_directions
 from stimuli.transform.painting import paint
 
-CLEAN_CHANGE = 6.0
-"""Edits level off toward this `size_of_change`, past which faces turn into caricatures."""
+CLEAN_SDS, CLEAN_CHANGE = 1.1, 6.0
+"""Edits level off toward this request and this `size_of_change`. Beyond lie caricatures."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class TransformEditor:
     """For each trait, what its direction adds to `Appearance.maps`."""
     response: np.ndarray
     """How far the direction of each column's trait moves the rating of each row's trait."""
-    ceiling: float = CLEAN_CHANGE
+    levels_off: bool = True
 
     def edit(
         self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
@@ -37,7 +37,9 @@ class TransformEditor:
         amounts = mix_directions(self.traits, self.response, changes, hold, self._size)
         if not amounts.any():
             return Face(face.image.copy(), face.landmarks)
-        amounts /= (1 + (self._size(amounts) / self.ceiling) ** 4) ** 0.25
+        if self.levels_off:
+            asked = max(map(abs, changes.values()))
+            amounts /= np.linalg.norm([1, asked / CLEAN_SDS, self._size(amounts) / CLEAN_CHANGE], 4)
         moves, maps = (np.tensordot(amounts, part, 1) for part in (self.moves, self.maps))
         return paint(face, self.reference, moves, maps)
 

@@ -104,7 +104,7 @@ def prototype_transform(
     start, stop = reference.measure(low), reference.measure(high)
     difference = (stop.shape - start.shape)[None], (stop.maps - start.maps)[None]
     moves, maps = _cleaned(*difference, reference, parts, keep_skin_tone)
-    return TransformEditor([trait], reference.shape, moves, maps, np.eye(1), ceiling=np.inf)
+    return TransformEditor([trait], reference.shape, moves, maps, np.eye(1), levels_off=False)
 
 
 def _check_choice(option: str, choice: str, choices: tuple[str, ...]) -> None:

@@ -15,7 +15,7 @@ from stimuli.warping import UNMOVED, Mesh
 REACH = 1.22
 """The warp dies out at this multiple of the face's outline."""
 SPLINE_SMOOTHING = 30.0
-MOST_ROUGHENING, MOST_SMOOTHING = 1.6, 0.9
+MOST_ROUGHENING, MOST_SMOOTHING = 1.6, 0.8
 STRONGEST_TEXTURE = 0.15
 PORES = 0.004
 """Detail finer than this, in eye distances, stays as it is, so that skin still looks real."""
