@@ -10,7 +10,7 @@ from analysis.estimate import Estimate, correlation_estimate, spearman_brown
 def split_half(design: Design) -> Estimate:
     """The correlation between the means of two halves of each face's raters, stepped up.
 
-    It is averaged over random splits. The interval treats the faces as the sample.
+    It is averaged over random splits. The interval allows for the sampling of faces and offsets.
     """
     usable = design.per_face >= 2
     faces = int(usable.sum())
@@ -35,10 +35,17 @@ def split_half(design: Design) -> Estimate:
             x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
             rs.append(np.mean(x * y))
             influence += x * y - rs[-1] * (x**2 + y**2) / 2
-    if not rs:
+    if not rs or np.ptp(design.face_means) < 1e-9:
         return Estimate(note="All faces have the same mean.")
     se = float(np.sqrt(influence @ influence / (faces * (faces - 3)))) / len(rs)
-    halves = correlation_estimate(float(np.mean(rs)), se, faces - 2)
+    r = float(np.mean(rs))
+    if design.is_crossed:
+        # Raters' offsets add error to the means, and how much is known from the raters alone.
+        share = design.rater_leak * design.rough_variances()[1] / design.face_means.var()
+        se = float(
+            np.hypot(se, r * (1 + r) * min(share, 1) * np.sqrt(2 / (len(design.per_rater) - 1)))
+        )
+    halves = correlation_estimate(r, se, faces - 2)
     low, high = spearman_brown(halves.ci_low, 2), spearman_brown(halves.ci_high, 2)
     note = "The two halves do not agree at all." if halves.estimate <= 0 else ""
     return Estimate(spearman_brown(halves.estimate, 2), low, high, note)

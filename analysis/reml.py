@@ -9,13 +9,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from analysis.design import Design
 
 MAX_LEVELS = 6000
 """The most faces or raters, whichever are fewer: the fit holds square matrices of that size."""
 MAX_STEPS = 200
+# As shares of the ratings' variance. They keep V invertible for ratings without any noise.
+_FLOOR, _CEILING = 1e-5, 30
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,13 @@ class _Likelihood:
         self.b_kept = 1 / (1 + var_b * self.b_weights)
         self.absorbed = w * var_b * self.b_kept[cells.b]
         self.schur = np.diag(np.bincount(cells.a, w)) - cells.gram(self.absorbed, w)
-        self.root = linalg.cho_factor(np.eye(cells.shape[0]) + var_a * self.schur)
+        # NumPy's algebra only: SciPy's has its own threads, and mixing the two is slow.
+        core = np.eye(cells.shape[0]) + var_a * self.schur
+        self.inverse = np.linalg.inv(core)
         self.mean_weights = self._solve(np.ones(len(w)))
         self.projected = self._project(cells.means)
         self.deviance = (
-            2 * np.log(np.diag(self.root[0])).sum()
+            2 * np.log(np.diag(np.linalg.cholesky(core))).sum()
             - np.log(w).sum()
             - np.log(self.b_kept).sum()
             + np.log(self.mean_weights.sum())
@@ -87,7 +91,7 @@ class _Likelihood:
 
     def _solve(self, values: np.ndarray) -> np.ndarray:
         totals = np.bincount(self.cells.a, self._absorb(values))
-        effects = self.variances[0] * linalg.cho_solve(self.root, totals, check_finite=False)
+        effects = self.variances[0] * (self.inverse @ totals)
         return self._absorb(values - effects[self.cells.a])
 
     def _project(self, values: np.ndarray) -> np.ndarray:
@@ -108,7 +112,7 @@ class _Likelihood:
 
     def gradient(self) -> np.ndarray:
         cells, w, (var_a, var_b) = self.cells, self.weights, self.variances[:2]
-        inverse = linalg.cho_solve(self.root, np.eye(cells.shape[0]), check_finite=False)
+        inverse = self.inverse
 
         def through_a(left: np.ndarray) -> float:
             return var_a * np.vdot(inverse, cells.gram(left, w))
@@ -152,10 +156,10 @@ def fit_reml(design: Design) -> Fit:
     face, rater, rest = np.maximum(design.rough_variances() / scale, 0.01)
     start = [rater, face, rest] if cells.swapped else [face, rater, rest]
     if cells.within_df:
-        residual = max(cells.within / cells.within_df, 1e-6)
+        residual = max(cells.within / cells.within_df, _FLOOR)
         start[2:] = max(rest - residual, 0.01), residual
     floor = np.zeros(len(start))
-    floor[-1] = 1e-6  # V must stay invertible for ratings without any noise.
+    floor[-1] = _FLOOR
     state, converged = _Likelihood(cells, np.array(start)), False
     for _ in range(MAX_STEPS):
         gradient, information = state.gradient(), state.information(state.projected)
@@ -186,7 +190,7 @@ def _bounded_step(room: np.ndarray, gradient: np.ndarray, information: np.ndarra
 
 def _line_search(state: _Likelihood, step: np.ndarray, floor: np.ndarray) -> _Likelihood | None:
     for halvings in range(25):
-        variances = np.maximum(state.variances + step / 2**halvings, floor)
+        variances = np.clip(state.variances + step / 2**halvings, floor, _CEILING)
         variances[-1] = max(variances[-1], state.variances[-1] / 20)
         trial = _Likelihood(state.cells, variances)
         if trial.deviance < state.deviance:

@@ -170,6 +170,14 @@ def test_a_degenerate_design_is_explained(matrix, measure, note):
     assert note in measures(long(matrix).dropna()).loc[measure, "note"]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(6))
+def test_ratings_without_noise_have_no_residual(seed):
+    ratings = simulated(seed, variances=(1, seed % 3, 0), faces=20, ratings=4, seen=10)
+    repeats = ratings[: 30 * (seed % 2)]
+    assert variance_components(pd.concat([ratings, repeats]))["share"].iloc[-1] < 1e-3
+
+
 def test_perfect_agreement_is_one():
     found = measures(long([[face] * 3 for face in range(6)]))["estimate"].drop("test-retest")
     assert list(found) == pytest.approx([1] * 7, abs=1e-4)
