@@ -40,6 +40,11 @@ def _strengths(ctx: click.Context, param: click.Parameter, values: tuple[str, ..
     callback=_strengths,
     help="SDs that low and high are each asked to lie from the source. Several: 0.5,1.0",
 )
+@click.option(
+    "--percentiles",
+    is_flag=True,
+    help="Instead, aim at the labels' 2.5th and 97.5th percentiles, as the GSC-GAN thesis does.",
+)
 @click.option("--hold", callback=options.comma_list, help="Traits to keep as they are.")
 @click.option("--steps", type=int, default=0, help="Also make continua of so many pictures.")
 @click.option("--nearest", type=click.IntRange(1), help="Edit only so many faces nearest the mean.")
@@ -73,6 +78,7 @@ def command(
     out: Path,
     traits: list[str],
     strengths: list[float],
+    percentiles: bool,
     hold: list[str],
     steps: int,
     nearest: int | None,
@@ -94,16 +100,21 @@ def command(
       mien pairs model photos --out pairs --nearest 50 --balance gender --validate study
     """
     from mien.pairing import load_pair_model
+    from mien_io.label_scales import read_scales
     from mien_io.labels import read_labels
     from mien_io.outputs import check_folder_is_free
     from stimuli.collection import faces_table_in, find_images
     from stimuli.model_files import EMBEDDER, model_path
     from stimuli.pairs.choosing import choose_faces
+    from stimuli.pairs.percentiles import plan_percentiles
     from stimuli.pairs.plan import plan_pairs, traits_used
     from stimuli.pairs.sets import KIND, make_pairs
 
-    if (balance or labels) and not nearest:
+    if (balance or (labels and not percentiles)) and not nearest:
         raise click.UsageError("--balance and --labels choose faces: add --nearest N as well.")
+    has_strength = click.get_current_context().get_parameter_source("strengths")
+    if percentiles and (steps or has_strength != click.core.ParameterSource.DEFAULT):
+        raise click.UsageError("--percentiles sets low and high: leave out --strength and --steps.")
     _check_folders(out, study, [model, images])
     check_folder_is_free(out, KIND, overwrite)
     table = find_images(images, faces)
@@ -117,12 +128,15 @@ def command(
         model_path(EMBEDDER)
     skipped: dict[str, str] = {}
     with progress_bar() as progress:
-        if nearest:
+        if nearest or percentiles:
             used = traits_used(plans)
             by = read_labels(labels, used).values if labels else loaded.judge
             if by is None:
                 raise MienError("This model has no judge to rate the faces. Add --labels TABLE.")
-            table, skipped = choose_faces(table, nearest, by, used, balance, progress)
+            if nearest:
+                table, skipped = choose_faces(table, nearest, by, used, balance, progress)
+            if percentiles:
+                plans = plan_percentiles(plans, read_scales(model), table, by, progress)
         made = make_pairs(
             loaded,
             table,

@@ -30,7 +30,7 @@ def choose_faces(
     if isinstance(by, pd.DataFrame):
         scores = scores_from_labels(images, by[list(traits)])
     else:
-        scores = _scores_from_judge(images, by, skipped, progress)[list(traits)]
+        scores = scores_from_judge(images, by, skipped, progress)[list(traits)]
     return nearest_the_mean(images, scores, count, balance, skipped), skipped
 
 
@@ -48,7 +48,7 @@ def scores_from_labels(images: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFra
     return scores.loc[list(matched.values())].set_axis(list(matched))
 
 
-def _scores_from_judge(
+def scores_from_judge(
     images: pd.DataFrame, judge: Judge, skipped: dict[str, str], progress: Progress
 ) -> pd.DataFrame:
     """The judge's estimates, in SDs from the mean of the labels that it learnt from."""

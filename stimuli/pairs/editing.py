@@ -65,7 +65,7 @@ class Studio:
         yield _Unsaved(face, self.names.source(stimulus), None, True)
         for plan in plans:
             for level in _edit_levels(plan):
-                changes = {plan.trait: level}
+                changes = {plan.trait: plan.change(stimulus, level)}
                 edited = Face(self.model.editor.edit(face, changes, plan.hold), face.landmarks)
                 file = self.names.edit(stimulus, plan.trait, level)
                 note = edit_note(changes, plan.hold, self.model)

@@ -29,9 +29,10 @@ class TraitPictures:
 
     def add(self, stimulus: str, face: Face, made: dict[float, Picture], editor: Editor) -> None:
         for strength in self.plan.strengths:
-            self._pages.add(made[-strength].thumbnail, f"low, -{strength:g} requested")
+            down, up = (self.plan.change(stimulus, level) for level in (-strength, strength))
+            self._pages.add(made[-strength].thumbnail, f"low, {down:+g} requested")
             self._pages.add(made[0].thumbnail, stimulus)
-            self._pages.add(made[strength].thumbnail, f"high, +{strength:g} requested")
+            self._pages.add(made[strength].thumbnail, f"high, {up:+g} requested")
         reach = max(self.plan.strengths)
         low, high = made[-reach].thumbnail, made[reach].thumbnail
         difference = high.astype(np.float32) - low
@@ -44,7 +45,8 @@ class TraitPictures:
         if isinstance(editor, ShowsFeatures):
             self.has_features = True
             for level, end in ((-reach, "low"), (reach, "high")):
-                features = editor.residual_features(face, {self.plan.trait: level}, self.plan.hold)
+                changes = {self.plan.trait: self.plan.change(stimulus, level)}
+                features = editor.residual_features(face, changes, self.plan.hold)
                 self._changes.append((features, f"residual features: {end}"))
         if levels := self.plan.continuum_levels:
             shown = np.linspace(0, len(levels) - 1, min(STRIP_STEPS, len(levels))).round()

@@ -1,7 +1,7 @@
 """What a pair set is made with, and which edits it needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,6 +35,12 @@ class TraitPlan:
     """For each pair, how many SDs low and high are each asked to lie from the source."""
     hold: tuple[str, ...] = ()
     steps: int = 0
+    centres: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """By stimulus, how many SDs from the source its pair's middle lies. Usually none."""
+
+    def change(self, stimulus: str, level: float) -> float:
+        """The SDs to ask of the editor, for one of a face's edits."""
+        return level + self.centres.get(stimulus, 0)
 
     @property
     def pair_levels(self) -> list[float]:

@@ -81,6 +81,11 @@ def _caveats(page: Page, model: PairModel) -> None:
 
 def _shifts(page: Page, made: PairSet, judge: Judge | None) -> None:
     page.section("Requested and estimated shift")
+    if "requested_low_sd" in made.pairs:
+        page.note(
+            "Low and high were aimed at the 2.5th and 97.5th percentiles of the model's labels. So "
+            "here the strength counts from their midpoint, and not from the source."
+        )
     page.text(
         "The strength is how far low and high were each asked to lie from the source, so the "
         "requested shift, from low to high, is twice the strength. The estimated shift is a "

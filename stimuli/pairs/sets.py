@@ -92,6 +92,9 @@ def _edit_all(
             steps += [{"stimulus": stimulus, **row} for row in checks.continuum_rows(plan, made)]
             for strength in plan.strengths:
                 row = checks.pair_row(plan, strength, made)
+                if plan.centres:
+                    row["requested_low_sd"] = plan.change(stimulus, -strength)
+                    row["requested_high_sd"] = plan.change(stimulus, strength)
                 name = studio.names.pair(stimulus, plan.trait, strength)
                 faults = checks.faults(row, plan, made)
                 pairs.append({"pair": name, "stimulus": stimulus, **row, "flag_reason": faults})

@@ -1,0 +1,69 @@
+"""Evaluate editors on a set of faces, and write the tables and the report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gan.evaluation import tables
+from gan.evaluation.contenders import Contender
+from gan.evaluation.report import Evaluation, write_report
+from gan.evaluation.trial import NO_EDIT, Trial, measure_sources, score_contender, score_unedited
+from mien_io.errors import MienError
+from mien_io.openface import read_action_units
+from mien_io.progress import Progress, silent
+from stimuli.landmarks import load_face, no_faces
+from stimuli.pairs import strangers
+
+EXAMPLES = 3
+
+
+def run_evaluation(
+    trial: Trial,
+    contenders: Sequence[Contender],
+    images: pd.DataFrame,
+    folder: Path,
+    openface: Path | None = None,
+    notes: Sequence[str] = (),
+    progress: Progress = silent,
+) -> Evaluation:
+    """`openface` holds OpenFace's scores of the edits that an earlier, equal run saved."""
+    units = read_action_units(openface) if openface else None
+    skipped: dict[str, str] = {}
+    sources = list(measure_sources(trial, images, skipped, progress))
+    if not sources:
+        raise no_faces(skipped)
+    shown = [source for source in sources if source.starts.notna().any()][:EXAMPLES]
+    if not shown:
+        raise MienError("No usable face has a label to start from. Check --labels.")
+    usable = images[~images["stimulus"].isin(skipped.keys())]
+    scores = {NO_EDIT: score_unedited(trial, sources)}
+    for contender in contenders:
+        scores[contender.name] = score_contender(trial, contender, usable, sources, progress)
+
+    edits = pd.DataFrame([row for each in scores.values() for row in each.rows])
+    notes = [*notes, *_left_out(skipped)]
+    if units:
+        edits, scorer = tables.scored_by_openface(edits, trial.scales, units, openface), "OpenFace"
+        if unscored := edits["estimate"].isna().sum():
+            notes.append(f"OpenFace has no score for {unscored:,} pictures. They count as misses.")
+    else:
+        edits = tables.mark_hits(edits, trial.scales)
+        scorer = trial.predictor.judge.description if trial.predictor else "no predictor"
+    embeddings = [each.embedding for each in sources if each.embedding is not None]
+    check = strangers.calibrate(embeddings[: strangers.MOST_FACES]) if embeddings else None
+    traits = tables.by_trait(edits, check.threshold if check else None)
+    models = tables.by_model(traits, {name: each.overall for name, each in scores.items()})
+    result = Evaluation(models, traits, edits, len(sources), scorer, check, notes)
+
+    progress("Writing the report", 0, 1)
+    files = images.set_index("stimulus")["file"]
+    examples = [(source, load_face(files[source.stimulus])) for source in shown]
+    write_report(folder, result, trial, contenders, examples)
+    progress("Writing the report", 1, 1)
+    return result
+
+
+def _left_out(skipped: dict[str, str]) -> list[str]:
+    first = next(iter(skipped.values()), None)
+    return [f"Pictures left out: {len(skipped):,}. The first: {first}"] if first else []
