@@ -8,6 +8,7 @@ VENV is a virtual environment with: psiturk==3.3.1 cryptography==38.0.4 "setupto
 import argparse
 import asyncio
 import json
+import os
 import random
 import re
 import shutil
@@ -152,6 +153,16 @@ def run_psiturk(venv: Path, folder: Path) -> dict[str, float]:
     return figures | {"stored": sum(len(json.loads(text)["data"]) for (text,) in records)}
 
 
+def flush_ms(folder: Path) -> float:
+    """Both servers wait for the disk, so their figures only compare at a like flush time."""
+    with (folder / "flush").open("wb", buffering=0) as file:
+        start = time.perf_counter()
+        for _ in range(100):
+            file.write(bytes(4096))
+            os.fsync(file.fileno())
+        return 10 * (time.perf_counter() - start)
+
+
 def show(name: str, figures: dict[str, float]) -> None:
     print(
         f"{name}: " + ", ".join(f"{key} {value:,.0f}" for key, value in figures.items()), flush=True
@@ -168,6 +179,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
+        print(f"One flush of the disk: {flush_ms(scratch):.2f} ms")
         if options.only != "crowd":
             settings = {"screening": {"enabled": False}, "server": {"database": options.database}}
             study = make_study(scratch / "race", 200, ratings_per_face=50, **settings)

@@ -43,7 +43,7 @@ def running(command: Sequence[object], port: int, cwd: Path | None = None) -> It
     quiet = subprocess.DEVNULL
     arguments = list(map(str, command))
     with subprocess.Popen(
-        arguments, cwd=cwd, stdout=quiet, stderr=quiet, start_new_session=True
+        arguments, cwd=cwd, stdout=quiet, stderr=quiet, process_group=0
     ) as process:
         try:
             while not _is_listening(port):

@@ -36,29 +36,31 @@ class Answer(BaseModel):
 
 def save_answers(study: Study, token: str, answers: Sequence[Answer]) -> None:
     """Store all of them or, with a refusal, none."""
-    with study.database.writing(exclusive=False) as connection:
-        renewal = {"rater_token": token, "seen_at": study.clock()}
-        if active := connection.execute(RENEW_LEASE, renewal).first():
-            _fill_in(connection, study, active.id, active.open_trials, answers)
-            return
-    with study.database.writing() as connection:
-        rater = life_cycle.resume(connection, study, token)
-        _fill_in(connection, study, rater.id, rater.open_trials, answers)
-
-
-def _fill_in(
-    connection: Connection, study: Study, rater_id: int, open_trials: int, answers: Sequence[Answer]
-) -> None:
     for answer in answers:
-        if answer.position >= open_trials:
-            raise Refusal("problem", 400, f"Trial {answer.position} has not been given out.")
         low, high = _allowed(study, answer.position)
         if not low <= answer.value <= high:
-            raise Refusal(
-                "problem",
-                400,
-                f"Trial {answer.position}: {answer.value} is outside the scale, {low} to {high}.",
-            )
+            outside = f"{answer.value} is outside the scale, {low} to {high}"
+            raise Refusal("problem", 400, f"Trial {answer.position}: {outside}.")
+    last = max(answer.position for answer in answers)
+
+    def save_if_active(connection: Connection) -> bool:
+        renewal = {"rater_token": token, "seen_at": study.clock()}
+        rater = connection.execute(RENEW_LEASE, renewal).first()
+        if rater is None or last >= rater.open_trials:
+            return False
+        _fill_in(connection, rater.id, answers)
+        return True
+
+    if study.database.write_together(save_if_active):
+        return
+    with study.database.writing() as connection:
+        rater = life_cycle.resume(connection, study, token)
+        if last >= rater.open_trials:
+            raise Refusal("problem", 400, f"Trial {last} has not been given out.")
+        _fill_in(connection, rater.id, answers)
+
+
+def _fill_in(connection: Connection, rater_id: int, answers: Sequence[Answer]) -> None:
     rows = [
         {
             "rater": rater_id,

@@ -1,14 +1,17 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+Result = TypeVar("Result")
 ALLOCATION_LOCK = 0x6D69656E
 SQLITE_SETTINGS = (
     "busy_timeout = 30000",
@@ -25,10 +28,12 @@ class Database:
         """`location` is a SQLite file or a postgresql:// address."""
         self.is_sqlite = isinstance(location, Path)
         self._turn: AbstractContextManager[Any] = nullcontext()
+        self._committer = threading.Lock()
+        self._waiting: deque[tuple[Callable[[Connection], Any], Future]] = deque()
         if isinstance(location, Path):
             url = sa.URL.create("sqlite", database=str(location))
             self.name = str(location)
-            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=10)
+            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=20)
             sa.event.listen(self.engine, "connect", _set_up_sqlite)
             # SQLite's own wait for its one writer sleeps and polls; a lock hands over at once.
             self._turn = threading.Lock()
@@ -61,6 +66,32 @@ class Database:
             elif exclusive:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(ALLOCATION_LOCK)))
             yield connection
+
+    def write_together(self, work: Callable[[Connection], Result]) -> Result:
+        """Run `work` as in `writing(exclusive=False)`, sharing a commit with others who wait.
+
+        The disk is then flushed once for them all, and an error in one fails them all.
+        """
+        if not self.is_sqlite:  # PostgreSQL shares flushes by itself
+            with self.writing(exclusive=False) as connection:
+                return work(connection)
+        outcome: Future[Result] = Future()
+        self._waiting.append((work, outcome))
+        with self._committer:
+            if not outcome.done():
+                self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+        return outcome.result()
+
+    def _commit(self, jobs: list[tuple[Callable[[Connection], Any], Future]]) -> None:
+        try:
+            with self.writing(exclusive=False) as connection:
+                results = [work(connection) for work, _ in jobs]
+        except Exception as error:
+            for _, outcome in jobs:
+                outcome.set_exception(error)
+        else:
+            for (_, outcome), result in zip(jobs, results, strict=True):
+                outcome.set_result(result)
 
     def forget_old_pages(self) -> None:
         """Empty SQLite's log, which still holds the bytes of deleted rows."""

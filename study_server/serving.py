@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stimuli.pairs.plan import PairModel
 
 ModelLoader = Callable[[], "PairModel"]
-THREADS = 4
+THREADS = 16  # answers that wait together share one flush of the disk
 MOST_CONNECTIONS = 4096
 
 

@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +55,28 @@ def test_bad_answers_get_one_message_and_store_nothing(make_site):
     for values in ({0: 4.5}, {0: "5"}, {0: True}, {-1: 5}, {10**30: 5}, {0: 10**30}, {}):
         assert rater.send(values).status_code == 400
     assert all(trial.value is None for trial in rater.plan)
+
+
+def test_answers_that_share_a_commit_fail_together_and_are_refused_alone(make_sqlite_site):
+    site = make_sqlite_site(**UNSCREENED)
+    people, database = [site.rater() for _ in range(4)], site.study.database
+
+    def send_at_once(positions):
+        with ThreadPoolExecutor(4) as pool:
+            with database._committer:
+                replies = pool.map(lambda rater, at: rater.send({at: 5}), people, positions)
+                while len(database._waiting) < 4:
+                    time.sleep(0.001)
+            return [reply.status_code for reply in replies]
+
+    assert send_at_once([0, 0, 999, 0]) == [204, 204, 400, 204]
+    with database.writing() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER fail BEFORE UPDATE ON trials WHEN new.position = 2 "
+            "BEGIN SELECT abs(-9223372036854775808); END"
+        )
+    assert send_at_once([1, 1, 1, 2]) == [503] * 4
+    assert [sum(t.value is not None for t in rater.plan) for rater in people] == [1, 1, 0, 1]
 
 
 def test_requests_are_limited_in_size_type_and_rate(make_sqlite_site):
