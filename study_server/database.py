@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,12 +28,12 @@ class Database:
         """`location` is a SQLite file or a postgresql:// address."""
         self.is_sqlite = isinstance(location, Path)
         self._turn: AbstractContextManager[Any] = nullcontext()
-        self._committer = threading.Lock()
+        self._committer = ThreadPoolExecutor(1)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future]] = deque()
         if isinstance(location, Path):
             url = sa.URL.create("sqlite", database=str(location))
             self.name = str(location)
-            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=20)
+            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=32)
             sa.event.listen(self.engine, "connect", _set_up_sqlite)
             # SQLite's own wait for its one writer sleeps and polls; a lock hands over at once.
             self._turn = threading.Lock()
@@ -77,12 +77,13 @@ class Database:
                 return work(connection)
         outcome: Future[Result] = Future()
         self._waiting.append((work, outcome))
-        with self._committer:
-            if not outcome.done():
-                self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+        self._committer.submit(self._commit_waiting)
         return outcome.result()
 
-    def _commit(self, jobs: list[tuple[Callable[[Connection], Any], Future]]) -> None:
+    def _commit_waiting(self) -> None:
+        jobs = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        if not jobs:
+            return
         try:
             with self.writing(exclusive=False) as connection:
                 results = [work(connection) for work, _ in jobs]

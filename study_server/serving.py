@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stimuli.pairs.plan import PairModel
 
 ModelLoader = Callable[[], "PairModel"]
-THREADS = 16  # answers that wait together share one flush of the disk
+THREADS = 32  # answers that wait together share one flush of the disk
 MOST_CONNECTIONS = 4096
 
 

@@ -1,3 +1,4 @@
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -63,10 +64,12 @@ def test_answers_that_share_a_commit_fail_together_and_are_refused_alone(make_sq
 
     def send_at_once(positions):
         with ThreadPoolExecutor(4) as pool:
-            with database._committer:
-                replies = pool.map(lambda rater, at: rater.send({at: 5}), people, positions)
-                while len(database._waiting) < 4:
-                    time.sleep(0.001)
+            all_waiting = threading.Event()
+            database._committer.submit(all_waiting.wait)
+            replies = pool.map(lambda rater, at: rater.send({at: 5}), people, positions)
+            while len(database._waiting) < 4:
+                time.sleep(0.001)
+            all_waiting.set()
             return [reply.status_code for reply in replies]
 
     assert send_at_once([0, 0, 999, 0]) == [204, 204, 400, 204]
