@@ -25,17 +25,29 @@ class ConditionedConv(nn.Module):
     3x3 map and spread, instead of being tiled to full size and convolved.
     """
 
-    def __init__(self, channels_in: int, conditions: int, channels_out: int, bias: bool) -> None:
+    def __init__(self, channels_in: int, conditions: int, channels_out: int) -> None:
         super().__init__()
-        self.features = nn.Conv2d(channels_in, channels_out, 3, padding=1, bias=bias)
+        self.features = nn.Conv2d(channels_in, channels_out, 3, padding=1, bias=False)
         self.vector = nn.Conv2d(conditions, channels_out, 3, padding=1, bias=False)
 
-    def forward(self, features: Tensor, vector: Tensor) -> Tensor:
-        height, width = features.shape[2:]
+    def forward(self, parts: list[Tensor], vector: Tensor) -> Tensor:
+        """`parts` are joined channel by channel. One that several edits share is convolved once."""
+        height, width = parts[0].shape[2:]
         nine = self.vector(vector[:, :, None, None].expand(-1, -1, 3, 3))
         places = torch.kron(_spread(height, nine), _spread(width, nine))
-        share = places @ nine.flatten(2).mT
-        return self.features(features) + share.unflatten(1, (height, width)).permute(0, 3, 1, 2)
+        total = (places @ nine.flatten(2).mT).unflatten(1, (height, width)).permute(0, 3, 1, 2)
+        if len({len(part) for part in parts}) == 1:
+            return for_each_edit(self.features(torch.cat(parts, 1)), vector) + total
+        weights = self.features.weight.split([part.shape[1] for part in parts], 1)
+        for part, weight in zip(parts, weights, strict=True):
+            total.unflatten(0, (-1, len(part))).add_(F.conv2d(part, weight, padding=1))
+        return total
+
+
+def for_each_edit(maps: Tensor, conditions: Tensor) -> Tensor:
+    """Conditions may hold several rounds of edits of the same pictures: repeat `maps` to match."""
+    rounds = len(conditions) // len(maps)
+    return maps if rounds == 1 else torch.cat([maps] * rounds)
 
 
 def _spread(length: int, like: Tensor) -> Tensor:
@@ -68,20 +80,17 @@ class GatedSkip(nn.Module):
     def __init__(self, deeper_channels: int, channels: int, conditions: int) -> None:
         super().__init__()
         self.upsample = upsampling(deeper_channels, channels)
-        self.gate = ConditionedConv(2 * channels, conditions, channels, bias=False)
+        self.gate = ConditionedConv(2 * channels, conditions, channels)
         self.gate_norm = nn.BatchNorm2d(channels)
-        self.merge = ConditionedConv(2 * channels, conditions, channels, bias=False)
+        self.merge = ConditionedConv(2 * channels, conditions, channels)
         self.merge_norm = nn.BatchNorm2d(channels)
 
     def forward(self, deeper: Tensor, skip: Tensor, difference: Tensor) -> Tensor:
         upsampled = self.upsample(deeper)  # eq. 3.1
-        gate = self.gate_norm(
-            self.gate(torch.cat([skip, upsampled], 1), difference)
-        ).sigmoid()  # 3.2
+        gate = self.gate_norm(self.gate([skip, upsampled], difference)).sigmoid()  # eq. 3.2
+        skip, upsampled = for_each_edit(skip, difference), for_each_edit(upsampled, difference)
         chosen = torch.lerp(skip, upsampled, gate)  # eq. 3.3
-        return self.merge_norm(
-            self.merge(torch.cat([upsampled, chosen], 1), difference)
-        ).tanh()  # 3.4
+        return self.merge_norm(self.merge([upsampled, chosen], difference)).tanh()  # eq. 3.4
 
 
 class GscNetwork(nn.Module):

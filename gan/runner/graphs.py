@@ -1,6 +1,7 @@
 """Replay a whole training step as one CUDA graph, so that the GPU never waits for Python."""
 
 import os
+import warnings
 from collections.abc import Callable
 
 import torch
@@ -12,13 +13,15 @@ Step = Callable[..., dict[str, Tensor]]
 WARM_UP_STEPS = 3
 
 
-def graphed(step: Step, hardware: Hardware) -> Step:
-    """`step` takes tensors of fixed shapes, draws no random numbers and reads no tensor's value.
-
-    It stays as it is off CUDA, under DDP, or where MIEN_NO_CUDA_GRAPHS is set.
-    """
+def uses_graphs(hardware: Hardware) -> bool:
+    """If so, optimisers must be made `capturable`."""
     is_usable = hardware.device.type == "cuda" and hardware.processes == 1
-    return _Replay(step) if is_usable and not os.environ.get("MIEN_NO_CUDA_GRAPHS") else step
+    return is_usable and not os.environ.get("MIEN_NO_CUDA_GRAPHS")
+
+
+def graphed(step: Step, hardware: Hardware) -> Step:
+    """`step` takes tensors of fixed shapes, draws no random numbers and reads no tensor's value."""
+    return _Replay(step) if uses_graphs(hardware) else step
 
 
 class _Replay:
@@ -44,7 +47,8 @@ class _Replay:
     def _warm_up(self, *inputs: Tensor) -> dict[str, Tensor]:
         """A real step, in which cuDNN picks its kernels and the optimisers make their state."""
         self._stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._stream):
+        with torch.cuda.stream(self._stream), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*capturable=True")
             outputs = self._step(*inputs)
         torch.cuda.synchronize()
         return outputs

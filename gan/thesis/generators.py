@@ -5,7 +5,15 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from gan.gsc import ConditionedConv, Encoder, GatedSkip, GscNetwork, doubling_widths, upsampling
+from gan.gsc import (
+    ConditionedConv,
+    Encoder,
+    GatedSkip,
+    GscNetwork,
+    doubling_widths,
+    for_each_edit,
+    upsampling,
+)
 from gan.thesis.layers import InstanceNorm
 from gan.thesis.settings import ThesisSettings
 
@@ -22,6 +30,7 @@ class Generator(nn.Module):
         raise NotImplementedError
 
     def decode(self, encoded: list[Tensor], condition: Tensor) -> Tensor:
+        """`condition` has a row for each picture, once or several times over."""
         raise NotImplementedError
 
     def residual_features(self, encoded: list[Tensor], condition: Tensor) -> Tensor:
@@ -47,16 +56,17 @@ class GruSkip(nn.Module):
     def __init__(self, deeper_channels: int, channels: int, conditions: int) -> None:
         super().__init__()
         self.upsample = upsampling(deeper_channels, channels)
-        self.gates = ConditionedConv(2 * channels, conditions, 2 * channels, bias=False)
+        self.gates = ConditionedConv(2 * channels, conditions, 2 * channels)
         self.gates_norm = nn.BatchNorm2d(2 * channels)
-        self.candidate = ConditionedConv(2 * channels, conditions, channels, bias=False)
+        self.candidate = ConditionedConv(2 * channels, conditions, channels)
         self.candidate_norm = nn.BatchNorm2d(channels)
 
     def forward(self, deeper: Tensor, skip: Tensor, difference: Tensor) -> Tensor:
         state = self.upsample(deeper)
-        gates = self.gates_norm(self.gates(torch.cat([skip, state], 1), difference))
+        gates = self.gates_norm(self.gates([skip, state], difference))
         reset, update = gates.sigmoid().chunk(2, 1)
-        candidate = self.candidate(torch.cat([skip, reset * state], 1), difference)
+        state = for_each_edit(state, difference)
+        candidate = self.candidate([skip, reset * state], difference)
         return torch.lerp(state, self.candidate_norm(candidate).tanh(), update)
 
 
@@ -110,7 +120,7 @@ class StganGenerator(Generator):
         return self.encoder(images)
 
     def decode(self, encoded: list[Tensor], condition: Tensor) -> Tensor:
-        *skips, state = encoded
+        *skips, state = (for_each_edit(each, condition) for each in encoded)
         maps = [state]
         levels = zip(self.decoder[:-1], self.norms, self.units, reversed(skips), strict=True)
         for layer, norm, unit, skip in levels:
@@ -152,7 +162,7 @@ class GanimationGenerator(Generator):
         return [images]
 
     def decode(self, encoded: list[Tensor], condition: Tensor) -> Tensor:
-        return self.with_mask(encoded[0], condition)[0]
+        return self.with_mask(for_each_edit(encoded[0], condition), condition)[0]
 
     def with_mask(self, images: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         """The edit, and the attention mask: 1 where the source is kept."""
@@ -161,7 +171,7 @@ class GanimationGenerator(Generator):
 
     def residual_features(self, encoded: list[Tensor], condition: Tensor) -> Tensor:
         """What the mask lets through of the colours that it paints, on grey."""
-        colour, mask = self._heads(encoded[0], condition)
+        colour, mask = self._heads(for_each_edit(encoded[0], condition), condition)
         return colour * (1 - mask)
 
     def _heads(self, images: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,14 +11,14 @@ from gan.thesis.discriminators import Discriminator
 from gan.thesis.generators import Generator
 from gan.thesis.updates import as_signed_images
 
-MOST_PIXELS_AT_ONCE = 16 * 128**2
+PIXELS_AT_ONCE = {"cpu": 24 * 128**2, "cuda": 192 * 128**2}
 
 
 class Encoded(NamedTuple):
     maps: list[Tensor]
     start: Tensor
     """The condition that asks for no change."""
-    pixels: int
+    side: int
 
 
 class Painter:
@@ -41,7 +41,7 @@ class Painter:
         with self._hardware.autocast():
             if self._reader:
                 start = self._reader.labels(self._reader.shared(images)).float()
-            return Encoded(self.generator.encode(images), start, pixels.shape[:3].numel())
+            return Encoded(self.generator.encode(images), start, pixels.shape[1])
 
     def paint(self, encoded: Encoded, differences: Tensor) -> Tensor:
         """For each difference in turn, an edit of each picture, from -1 to 1."""
@@ -53,9 +53,17 @@ class Painter:
     def _decode(
         self, decode: Callable[..., Tensor], encoded: Encoded, differences: Tensor
     ) -> Tensor:
-        at_once, parts = max(1, MOST_PIXELS_AT_ONCE // encoded.pixels), []
+        """All edits of a few pictures at a time, since edits of one picture share much work."""
+        most = PIXELS_AT_ONCE.get(self._hardware.device.type, PIXELS_AT_ONCE["cpu"])
+        at_once, rounds = max(1, most // encoded.side**2), []
         for some in differences.to(encoded.start).split(at_once):
-            maps = [torch.cat([each] * len(some)) for each in encoded.maps]
+            groups = (each.split(at_once // len(some)) for each in (encoded.start, *encoded.maps))
             with self._hardware.autocast():
-                parts.append(decode(maps, (some[:, None] + encoded.start).flatten(0, 1)))
-        return torch.cat(parts)
+                parts = [
+                    decode(maps, (some[:, None] + start).flatten(0, 1)).unflatten(
+                        0, (len(some), -1)
+                    )
+                    for start, *maps in zip(*groups, strict=True)
+                ]
+            rounds.append(torch.cat(parts, 1))
+        return torch.cat(rounds).flatten(0, 1)

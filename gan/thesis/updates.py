@@ -5,6 +5,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from gan.runner.graphs import uses_graphs
 from gan.runner.hardware import Hardware
 from gan.runner.learner import Learner, Losses
 from gan.runner.samples import as_unit_images
@@ -18,11 +19,20 @@ def as_signed_images(pixels: Tensor) -> Tensor:
     return as_unit_images(pixels) * 2 - 1
 
 
+def _sum_norms_precisely(network: nn.Module) -> None:
+    """On a CPU, batch norm loses three of float32's digits unless channels come first."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
+
+
 class Updates:
     def __init__(self, settings: ThesisSettings, traits: int, hardware: Hardware) -> None:
         self.settings, self._hardware = settings, hardware
         self.generator = hardware.place(build_generator(settings, traits))
         self.discriminator = hardware.place(build_discriminator(settings, traits))
+        if hardware.device.type == "cpu" and not hardware.mixed:
+            _sum_norms_precisely(self.generator)
         self.learners = {
             "generator": self._learner(self.generator),
             "discriminator": self._learner(self.discriminator),
@@ -34,7 +44,7 @@ class Updates:
             self.settings.rate,
             self.settings.betas,
             fused=True,
-            capturable=self._hardware.device.type == "cuda",
+            capturable=uses_graphs(self._hardware),
         )
         return Learner(network, optimiser, self._hardware)
 

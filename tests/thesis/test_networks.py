@@ -11,7 +11,7 @@ from gan.runner.hardware import Hardware, choose_hardware
 from gan.thesis import losses
 from gan.thesis.generators import TransferUnit
 from gan.thesis.layers import HalvingConv, InstanceNorm
-from gan.thesis.painter import Painter
+from gan.thesis.painter import PIXELS_AT_ONCE, Painter
 from gan.thesis.settings import THESIS_PRESETS
 from gan.thesis.updates import Updates
 from gan.training import count_parameters
@@ -92,13 +92,24 @@ def test_the_tuned_step_has_the_gradients_of_the_plain_one():
     assert all(error < 1e-3 for error, _ in figures.values())
 
 
-def test_the_painter_draws_what_the_plain_generator_does():
+@pytest.mark.parametrize("at_once", [2, 6, 100])
+def test_the_painter_draws_what_the_plain_generator_does(at_once, monkeypatch):
+    monkeypatch.setitem(PIXELS_AT_ONCE, "cpu", at_once * 32**2)
     generator, (pixels, differences, _) = Updates(small(), 3, CPU).generator, batch(3)
     plain = PlainGenerator(generator).eval()
     images = pixels.permute(0, 3, 1, 2) / 127.5 - 1
     expected = torch.cat([plain(images, each.expand(3, -1)) for each in differences])
     painter = Painter(generator, None, 3, CPU)
     torch.testing.assert_close(painter.paint(painter.encode(pixels), differences), expected)
+
+
+@pytest.mark.parametrize("preset", ["gsc-gru", "stgan", "ganimation"])
+def test_edits_that_share_their_encoding_equal_single_ones(preset):
+    painter = Painter(Updates(small(preset), 3, CPU).generator, None, 3, CPU)
+    pixels, differences, _ = batch(2)
+    encoded = painter.encode(pixels)
+    singly = torch.cat([painter.paint(encoded, each[None]) for each in differences])
+    torch.testing.assert_close(painter.paint(encoded, differences), singly, atol=1e-4, rtol=0)
 
 
 def test_losses_on_known_values():
