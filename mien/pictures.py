@@ -27,7 +27,7 @@ def read_size(
         return None
     if not (found := re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×X,]\s*(\d{1,9}))?\s*", text)):
         raise click.BadParameter("Give pixels, such as 512 or 600x800.")
-    return tuple(SIDE.convert(side, param, ctx) for side in (found[1], found[2] or found[1]))
+    return tuple(SIDE.convert(int(side), param, ctx) for side in (found[1], found[2] or found[1]))
 
 
 def read_box(

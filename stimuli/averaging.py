@@ -1,7 +1,7 @@
 """Morphed averages: every face is warped to the mean shape, and the colours are averaged."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -69,19 +69,17 @@ def average_files(
 
     If every photo has WebMorph's 189 points beside it, all of those are used, ears and hair too.
     """
-    rows = images.assign(weight=_checked(weights, len(images))).set_index("stimulus", drop=False)
-    rows = rows[rows["weight"] > 0]
-    found = []
-    for stimulus, face in load_faces(rows, skipped, progress):
-        found.append((*rows.loc[stimulus, ["file", "weight"]], face.landmarks, size_of(face)))
+    weight_of = dict(zip(images["stimulus"], _checked(weights, len(images)), strict=True))
+    file_of = dict(zip(images["stimulus"], images["file"], strict=True))
+    wanted, found = images[images["stimulus"].map(weight_of) > 0], {}
+    for stimulus, face in load_faces(wanted, skipped, progress):
+        read = partial(read_image, file_of[stimulus])
+        found[stimulus] = _Member(read, face.landmarks, size_of(face), weight_of[stimulus])
         on_face(stimulus, face)
     if not found:
         raise no_faces(skipped)
-    templates = _full_templates(file for file, *_ in found)
-    members = [
-        _Member(partial(read_image, file), templates.get(file, landmarks), own_size, weight)
-        for file, weight, landmarks, own_size in found
-    ]
+    templates = _full_templates({stimulus: file_of[stimulus] for stimulus in found})
+    members = [replace(m, points=templates.get(s, m.points)) for s, m in found.items()]
     return _average(members, size, texture, progress)
 
 
@@ -109,13 +107,13 @@ def _checked(weights: Sequence[float] | None, count: int) -> np.ndarray:
     return checked / checked.max()
 
 
-def _full_templates(files: Iterable[Path]) -> dict[Path, np.ndarray]:
+def _full_templates(files: dict[str, Path]) -> dict[str, np.ndarray]:
     templates = {}
-    for file in files:
+    for stimulus, file in files.items():
         tem = tem_beside(file)
         if not tem or len(points := read_tem(tem)) != WEBMORPH_COUNT:
             return {}
-        templates[file] = points
+        templates[stimulus] = points
     return templates
 
 
@@ -126,11 +124,14 @@ def _average(members: list[_Member], size: int | None, texture: bool, progress: 
     side = common_side((member.size for member in members), shapes, size)
     mesh = Mesh(_mean_shape(shapes, weights, side), (side, side) if side else members[0].size)
     landmarks = as_landmarks(mesh.points)
-    eyes = eye_distance(landmarks)
+    eyes, edge = eye_distance(landmarks), outline(landmarks)
+    left, top = (edge.min(0) - eyes / 5).clip(0).astype(int)
+    right, bottom = (edge.max(0) + eyes / 5).astype(int)
+    face = np.s_[top:bottom, left:right]
 
     def warp(member: _Member) -> tuple[np.ndarray, np.ndarray | None]:
         warped = mesh.warp(member.read(), member.points)
-        return warped, roughness(warped, eyes) if texture else None
+        return warped, roughness(warped[face], eyes) if texture else None
 
     mean = np.zeros((*mesh.size[::-1], 3), np.float32)
     mean_roughness = np.zeros((), np.float32)
@@ -142,8 +143,9 @@ def _average(members: list[_Member], size: int | None, texture: bool, progress: 
             mean_roughness = mean_roughness + share * (rough - mean_roughness)
         progress("Averaging", place + 1, len(members))
     if texture:
-        skin = polygon_mask(outline(landmarks), mesh.size, eyes / 20)
-        mean = restore_texture(mean, mean_roughness, eyes, skin)
+        height, width = mean[face].shape[:2]
+        skin = polygon_mask(edge - (left, top), (width, height), eyes / 20)
+        mean[face] = restore_texture(mean[face], mean_roughness, eyes, skin)
     return Face(as_pixels(mean), landmarks)
 
 

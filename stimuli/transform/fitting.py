@@ -57,7 +57,8 @@ def fit_transform(
     # Sums of maps times (1, tone, contrasts) give every slope later, with no face kept in memory.
     design = np.c_[np.ones(len(values)), np.zeros((len(values), 3)), contrasts].astype(np.float32)
     sums = np.zeros((design.shape[1], SIDE * SIDE * 4), np.float32)
-    shapes, summaries = [], []
+    shapes: list[np.ndarray] = []
+    summaries: list[np.ndarray] = []
     first_looks = list(map(reference.measure, first))
     usual, leeway = _usual_range(first_looks)
     looks = chain(first_looks, ordered_map(reference.measure, stream))

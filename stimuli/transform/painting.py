@@ -39,7 +39,7 @@ def paint(face: Face, reference: np.ndarray, moves: np.ndarray, maps: np.ndarray
     def on_photo(field: np.ndarray) -> np.ndarray:
         return cv2.warpAffine(field, to_photo, (right - left, bottom - top), flags=cv2.INTER_CUBIC)
 
-    part = face.image[top:bottom, left:right].astype(np.float32)
+    part: np.ndarray = face.image[top:bottom, left:right].astype(np.float32)
     if maps.any():
         fitted = Mesh(shape, (SIDE, SIDE)).warp(maps, reference, UNMOVED)
         part = _recoloured(part, on_photo(fitted), eye_distance(face.landmarks))

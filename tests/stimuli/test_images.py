@@ -18,7 +18,7 @@ def pixels(drawn):
 
 @pytest.mark.parametrize(
     ("name", "least_psnr"),
-    [("a.png", 99), ("a.TIF", 99), ("a.bmp", 99), ("a.ppm", 99), ("a.JPG", 30), ("a.webp", 30)],
+    [("a.png", 99), ("a.TIF", 99), ("a.bmp", 99), ("a.JPG", 30), ("a.webp", 30), ("a.avif", 30)],
 )
 def test_usual_formats(tmp_path, pixels, name, least_psnr):
     Image.fromarray(pixels).save(tmp_path / name)
