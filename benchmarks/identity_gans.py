@@ -24,8 +24,8 @@ from stimuli.images import write_image
 TEN = [f"s{number}" for number in range(1, 11)]
 
 
-def at_equal_budget(prefix: str, steps: int, batch_size: int, count: int) -> dict:
-    names = [name for name in PRESETS if name.startswith(prefix)] + ["default", "mixture"]
+def at_equal_budget(prefix: str, steps: int, batch_size: int, count: int, *others: str) -> dict:
+    names = [name for name in PRESETS if name.startswith(prefix)] + list(others)
     return {
         name: (replace(PRESETS[name], steps=steps, batch_size=batch_size), count) for name in names
     }
@@ -35,11 +35,11 @@ def at_equal_budget(prefix: str, steps: int, batch_size: int, count: int) -> dic
 PARTS = {
     "ten": (TEN, {"default": (PRESETS["default"], 30)}),
     "forty": ([], {"default": (PRESETS["default"], 10)}),
-    "presets": (TEN, at_equal_budget("c-", steps=600, batch_size=16, count=10)),
+    "presets": (TEN, at_equal_budget("c-", 600, 16, 10, "default", "mixture")),
     "mnist": (
         [],
         {"default-3000": (replace(PRESETS["default"], steps=3000), 1000)}
-        | at_equal_budget("mnist-", steps=800, batch_size=32, count=200),
+        | at_equal_budget("mnist-", 1500, 32, 200, "mixture"),
     ),
 }
 

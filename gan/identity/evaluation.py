@@ -1,6 +1,6 @@
 """Score a model's samples against its training pictures. Every sample drawn is counted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,7 +70,7 @@ def evaluate_samples(
     for space, distances in spaces.items():
         identities[f"diversity_{space}"] = distances.diversity[pd.unique(asked)]
     summary = pd.DataFrame(_summary_rows(samples, spaces, judged)).astype({"n": "Int64"})
-    warnings = list(_warnings(samples, identities, judged))
+    warnings = list(_warnings(summary.set_index("measure"), samples, identities, judged))
     nearest = spaces["pixels"].nearest
     return Evaluation(
         summary, identities.reset_index(), samples, pixels, nearest, judged.method, warnings
@@ -89,8 +89,12 @@ def _sample_table(
     table["matched"] = judged.samples.seen_as == asked
     for space, distances in spaces.items():
         table[f"nearest_{space}"] = distances.gap
-    table["near_copy"] = np.any([each.gap < NEAR_COPY for each in spaces.values()], axis=0)
+    table["near_copy"] = _near_copies(each.gap for each in spaces.values())
     return table
+
+
+def _near_copies(gaps: Iterable[np.ndarray]) -> np.ndarray:
+    return np.logical_or.reduce([gap < NEAR_COPY for gap in gaps])
 
 
 def _summary_rows(
@@ -110,8 +114,10 @@ def _summary_rows(
         diversity = pd.Series(distances.diversity)
         yield {"measure": f"diversity, {space}", "generated": diversity.mean()}
         yield {"measure": f"lowest diversity, {space}", "generated": diversity.min()}
-        yield {"measure": f"nearest photo, {space}", "generated": pd.Series(distances.gap).median()}
-    yield _share("near-copies", samples["near_copy"], np.nan)
+        gap, real_gap = (pd.Series(each).median() for each in (distances.gap, distances.real_gap))
+        yield {"measure": f"nearest photo, {space}", "generated": gap, "real": real_gap}
+    usual = _near_copies(each.real_gap for each in spaces.values()).mean()
+    yield _share("near-copies", samples["near_copy"], usual)
 
 
 def _share(measure: str, hits: pd.Series, real: float) -> dict[str, object]:
@@ -122,7 +128,9 @@ def _share(measure: str, hits: pd.Series, real: float) -> dict[str, object]:
     return {"measure": measure, "generated": hits.mean(), **interval, "real": real}
 
 
-def _warnings(samples: pd.DataFrame, identities: pd.DataFrame, judged: Judgement) -> Iterator[str]:
+def _warnings(
+    summary: pd.DataFrame, samples: pd.DataFrame, identities: pd.DataFrame, judged: Judgement
+) -> Iterator[str]:
     accuracy, is_digits = judged.real_right.mean(), judged.real.detected is None
     if accuracy < (LEAST_ACCURACY if is_digits else LEAST_MATCH):
         yield (
@@ -136,7 +144,8 @@ def _warnings(samples: pd.DataFrame, identities: pd.DataFrame, judged: Judgement
         yield f"Samples differ less than half as much as the photos do for: {some_of(alike, 20)}."
     if len(same := identities.index[diversity.isna().any(axis=1)]):
         yield f"Diversity and copying are not measured where all photos are one: {some_of(same)}."
-    if (copies := samples["near_copy"].mean()) >= MOST_NEAR_COPIES:
+    copies, usual = summary.loc["near-copies", ["generated", "real"]]
+    if copies >= usual + MOST_NEAR_COPIES:
         yield (
             f"{copies:.0%} of the samples are near-copies of training pictures. "
             "Train for fewer steps, or add photos."

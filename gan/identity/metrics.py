@@ -9,6 +9,8 @@ from scipy.spatial.distance import pdist
 NEAR_COPY = 0.25
 MOST_COMPARED = 200
 """Pictures of one identity whose distances from each other are taken."""
+MOST_REAL_CHECKED = 1000
+_SAME = 1e-3
 _VALUES_PER_CHUNK = 1 << 22
 
 
@@ -22,6 +24,8 @@ class Distances:
     """For each sample, the nearest of all training pictures."""
     gap: np.ndarray
     """The distance to it, over the median distance between two photos of the sample's identity."""
+    real_gap: np.ndarray
+    """The same for real pictures, each against the others: in a large set, many lie close."""
 
 
 def measure_distances(
@@ -33,11 +37,15 @@ def measure_distances(
     for who in np.unique(asked):
         photos = _between(real, labels == who)
         # The same photo twice says nothing about how far a person's photos differ.
-        if len(photos := photos[photos > 0]):
+        if len(photos := photos[photos > _SAME]):
             diversity[who] = _between(samples, asked == who).mean() / photos.mean()
             usual[who] = np.median(photos)
     nearest, distance = _nearest(samples, real)
-    return Distances(diversity, nearest, distance / usual[asked])
+    some = slice(None, None, -(-len(real) // MOST_REAL_CHECKED))
+    _, real_distance = _nearest(real[some], real, beyond=_SAME)
+    return Distances(
+        diversity, nearest, distance / usual[asked], real_distance / usual[labels[some]]
+    )
 
 
 def _between(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -45,14 +53,17 @@ def _between(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return pdist(rows[places[:: -(-len(places) // MOST_COMPARED)]])
 
 
-def _nearest(samples: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(
+    samples: np.ndarray, real: np.ndarray, beyond: float = -1
+) -> tuple[np.ndarray, np.ndarray]:
     size = max(1, min(2048, _VALUES_PER_CHUNK // real.shape[1]))
     places, least = np.zeros(len(samples), int), np.full(len(samples), np.inf)
     for first in range(0, len(samples), size):
         part = slice(first, first + size)
         rows = torch.tensor(samples[part]).double()
         for start in range(0, len(real), size):
-            found = torch.cdist(rows, torch.tensor(real[start : start + size]).double()).min(1)
+            distances = torch.cdist(rows, torch.tensor(real[start : start + size]).double())
+            found = distances.masked_fill_(distances <= beyond, np.inf).min(1)
             closer = found.values.numpy() < least[part]
             places[part][closer] = start + found.indices.numpy()[closer]
             least[part][closer] = found.values.numpy()[closer]

@@ -1,5 +1,6 @@
 """The paper's networks (its section 3). Labels are one-hot rows, or blends of them."""
 
+import math
 from itertools import pairwise
 
 import torch
@@ -69,6 +70,11 @@ class PaperGenerator(Stack):
             self.add_conv(nn.ConvTranspose2d, before, after, nn.BatchNorm2d(after), nn.ReLU())
         self.add_conv(nn.ConvTranspose2d, widths[-1], shape.channels)
 
+    def start_at(self, brightness: float) -> None:
+        """Begin as bright as the data (-1 to 1), or the discriminator wins on that alone."""
+        bias = self.layers[-1].get_parameter("0.bias")
+        nn.init.constant_(bias, math.atanh(0.99 * brightness))
+
     def forward(self, values: Tensor, labels: Tensor) -> Tensor:
         return self.shape.cropped(super().forward(values, labels).float().tanh())
 
@@ -77,12 +83,10 @@ class PaperDiscriminator(Stack):
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self._is_dense, features = settings.network == "dense", shape.values
-        # Batch norm would undo the Lipschitz bound that the Wasserstein loss needs.
-        is_bounded = settings.loss == "wasserstein"
         if not self._is_dense:
             widths = [shape.channels] + [settings.width * factor for factor in (1, 2, 4, 8)]
             for place, (before, after) in enumerate(pairwise(widths)):
-                norm = nn.BatchNorm2d(after) if place and not is_bounded else nn.Identity()
+                norm = nn.BatchNorm2d(after) if place else nn.Identity()
                 flatten = nn.Flatten() if place == 3 else nn.Identity()
                 self.add_conv(nn.Conv2d, before, after, norm, nn.LeakyReLU(SLOPE), flatten)
             features = widths[-1] * shape.cells**2
@@ -92,16 +96,7 @@ class PaperDiscriminator(Stack):
         for before, after in pairwise(units):
             self.add_dense(before, after, nn.LeakyReLU(SLOPE))
         self.add_dense(units[-1], 1)
-        if is_bounded:
-            bound_slopes(self)
 
     def forward(self, values: Tensor, labels: Tensor) -> Tensor:
         values = values.flatten(1) if self._is_dense else self.shape.padded(values)
         return super().forward(values, labels).float()
-
-
-def bound_slopes(network: nn.Module) -> None:
-    """Spectral norm on every layer: a Lipschitz bound with no second backward pass."""
-    for layer in list(network.modules()):
-        if isinstance(layer, nn.Conv2d | nn.Linear):
-            nn.utils.parametrizations.spectral_norm(layer)

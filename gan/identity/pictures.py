@@ -19,7 +19,9 @@ from mien_io.tables import MISSING, find_column, read_table
 from stimuli.collection import faces_table_in, find_images
 from stimuli.landmarks import map_faces, no_faces
 
-IDENTITY_COLUMNS = ("identity", "person", "personid", "subject", "subjectid", "label", "class")
+IDENTITY_COLUMNS = ("identity", "person", "personid", "subject", "subjectid")
+LABEL_COLUMNS = ("label", "class")
+"""Only in a table that is given as the labels: in faces.csv these could mean anything."""
 FEWEST_PICTURES = 2
 MOST_IDENTITIES = 10_000
 _GREY_TOLERANCE = 2
@@ -87,7 +89,7 @@ def _named_images(
     folder: Path, labels: Path | None, column: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     table = labels or (faces_table_in(folder) if folder.is_dir() else None)
-    columns = [column] if column else IDENTITY_COLUMNS
+    columns = [column] if column else [*IDENTITY_COLUMNS, *(LABEL_COLUMNS if labels else ())]
     found = find_column(read_table(table), columns) if table else None
     if not found and (labels or column):
         raise MienError(
@@ -149,7 +151,7 @@ def _faces(
     if all(np.ptp(picture, axis=-1).max() <= _GREY_TOLERANCE for picture in pixels):
         pixels = pixels[..., 1:2].copy()
     labels = pd.Index(identities).get_indexer(found["identity"])
-    fingerprint = _digest(sorted(found["identity"] + found["file"].map(content_hash)))
+    fingerprint = _digest(found["identity"] + found["file"].map(content_hash))
     return Pictures(pixels, labels, identities, fingerprint, landmarks, len(skipped), notes)
 
 

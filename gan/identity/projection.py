@@ -13,8 +13,6 @@ from gan.identity.shape import Shape
 IDENTITY_UNITS = 48
 STYLE_UNITS = 128
 SUMMARY_UNITS = 128
-TRUNCATION = 0.8
-"""Samples come from nearer a person's mean than training reached: less variety, fewer faults."""
 
 
 class StyledGenerator(nn.Module):
@@ -25,7 +23,7 @@ class StyledGenerator(nn.Module):
 
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__()
-        self.shape = shape
+        self.shape, self._truncation = shape, settings.truncation
         widths = [settings.width * factor for factor in (4, 4, 2, 1)]
         self.identities = nn.Parameter(torch.randn(shape.identities, IDENTITY_UNITS))
         self.style = nn.Linear(settings.noise + IDENTITY_UNITS, STYLE_UNITS)
@@ -39,7 +37,8 @@ class StyledGenerator(nn.Module):
             _start_smooth(layer)
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
-        return self.from_codes(TRUNCATION * self.codes_for(noise, labels), labels).clamp(-1, 1)
+        codes = self._truncation * self.codes_for(noise, labels)
+        return self.from_codes(codes, labels).clamp(-1, 1)
 
     def codes_for(self, noise: Tensor, labels: Tensor) -> Tensor:
         return torch.einsum("ni,ijk,nk->nj", labels, self.spreads, noise)

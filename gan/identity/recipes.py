@@ -12,6 +12,7 @@ from gan.identity.augment import augmented
 from gan.identity.components import code_spreads, variation_codes
 from gan.identity.losses import discriminator_loss, generator_loss, redrawing_loss
 from gan.identity.model import IdentityModel, build_discriminator, build_generator, shape_of
+from gan.identity.paper import PaperGenerator
 from gan.identity.pictures import Pictures
 from gan.identity.projection import StyledGenerator
 from gan.identity.settings import Settings
@@ -25,6 +26,9 @@ ANCHOR_WEIGHT = 50.0
 NAMING_WEIGHT = 0.2
 AVERAGE_DECAY = 0.995
 WARM_UP_STEPS = 20
+CRITIC_CLIP = 0.02
+CRITIC_STEPS = 2
+"""A Wasserstein critic must keep ahead, so it takes this many steps to the generator's one."""
 PREVIEW_IDENTITIES, PREVIEW_SAMPLES = 10, 8
 
 
@@ -40,13 +44,18 @@ class PaperRecipe:
         self.shape = shape_of(pictures)
         self.generator = build_generator(settings, self.shape)
         self.discriminator = build_discriminator(settings, self.shape)
+        if isinstance(self.generator, PaperGenerator):
+            self.generator.start_at(pictures.pixels.mean() / 127.5 - 1)
         self._of_generator = self._learner(self.generator, settings.generator_rate)
         self._of_discriminator = self._learner(self.discriminator, settings.discriminator_rate)
         self.result = self.generator
+        self._latest: dict[str, Tensor] = {}
 
     def _learner(self, network: nn.Module, rate: float) -> Learner:
         self.hardware.place(network)
         optimiser = torch.optim.Adam(network.parameters(), rate, self.betas, fused=True)
+        if network is self.discriminator and self.settings.loss == "wasserstein":
+            optimiser.register_step_post_hook(lambda *_: _clip(network))
         return Learner(network, optimiser, self.hardware)
 
     def state(self) -> dict[str, Stateful]:
@@ -80,17 +89,27 @@ class PaperRecipe:
 
         def of_discriminator() -> Losses:
             with self.hardware.autocast():
-                scores = [self.discriminator(each, labels) for each in (real, made[0].detach())]
+                if not made:
+                    made.append(self.generator(noise, labels))
+                fake = made[0].detach()
+                scores = [self.discriminator(each, labels) for each in (real, fake)]
             loss = discriminator_loss(self.settings.loss, *scores)
             return loss, {"discriminator": loss}
 
         self.generator.train()
-        losses = self._of_generator.update(of_generator)
-        return losses | self._of_discriminator.update(of_discriminator)
+        if self.settings.loss != "wasserstein" or step % CRITIC_STEPS == 0:
+            self._latest = self._of_generator.update(of_generator)
+        return self._latest | self._of_discriminator.update(of_discriminator)
 
     def preview(self) -> np.ndarray:
         model = IdentityModel(self.result, self.settings, self.shape, self.pictures.identities)
         return model.grid(model.identities[:PREVIEW_IDENTITIES], PREVIEW_SAMPLES, self.seed)
+
+
+def _clip(critic: nn.Module) -> None:
+    """The Lipschitz bound that the Wasserstein loss needs, and that the paper had to leave out."""
+    for weight in critic.parameters():
+        weight.data.clamp_(-CRITIC_CLIP, CRITIC_CLIP)
 
 
 class AnchoredRecipe(PaperRecipe):

@@ -94,7 +94,8 @@ def _add_figures(page: Page, result: Evaluation, pictures: Pictures, count: int)
             "two of its photos: 1 is as varied as the photos, and 0 is collapse.",
             "Nearest photo is the distance to the nearest training picture, over the median "
             "distance between two photos of the identity; the table gives the samples' median.",
-            "A near-copy is a sample for which that is under 0.25, in pixels or in the embedding.",
+            "A near-copy is a sample for which that is under 0.25, in pixels or in the embedding. "
+            "The real figures for these two set each real picture against the others.",
         ]
     )
     page.section("Identities")

@@ -18,6 +18,8 @@ class Settings:
     """Hidden layers of 1,024 units, in both networks."""
     width: int = 64
     noise: int = 100
+    truncation: float = 1.0
+    """Under 1, the default draws from nearer a person's mean: less variety, fewer faults."""
     loss: str = "cross-entropy"
     steps: int | None = 10_000
     """None leaves it to `steps_for`."""
@@ -30,13 +32,14 @@ class Settings:
         return self.steps or min(100 * round(3 * pictures**0.5), 20_000)
 
 
-_DIGITS = Settings("dcgan", "every", width=32, steps=5000)
+_DIGITS = Settings("dcgan", "every", width=16, generator_rate=1e-3)
 
 PRESETS = {
     "default": Settings(
         "projection",
         width=32,
         noise=16,
+        truncation=0.7,
         loss="hinge",
         steps=None,
         batch_size=16,
@@ -48,10 +51,10 @@ PRESETS = {
     "c-dcgan-1": Settings("dcgan", "first"),
     "c-dcgan-2": Settings("dcgan", "every"),
     "c-dcgan-3": Settings("dcgan", "dense"),
-    "mnist-dense": Settings("dense", dense_layers=1, steps=5000),
+    "mnist-dense": Settings("dense", dense_layers=1, generator_rate=1e-3),
     "mnist-dcgan": _DIGITS,
     "mnist-dcgan-dense": replace(_DIGITS, dense_layers=1),
     "mnist-dcgan-log": replace(_DIGITS, loss="log"),
-    "mnist-dcgan-wasserstein": replace(_DIGITS, loss="wasserstein"),
+    "mnist-dcgan-wasserstein": replace(_DIGITS, loss="wasserstein", discriminator_rate=1e-3),
     "mixture": Settings("mixture", noise=51),
 }

@@ -1,3 +1,4 @@
+import os
 import shlex
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -99,6 +100,7 @@ def train(
     from mien_io.runs import CHECKPOINT_NAME, run_folder
 
     settings = replace(PRESETS[preset], **changed)
+    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks for all
     if not dry_run:
         check_folder_is_free(out, OUTPUT_KIND, overwrite)
     with progress_bar() as progress:
@@ -110,11 +112,12 @@ def train(
             size=size,
             progress=progress,
         )
-    for note in pictures.notes:
-        warn(note)
     count, side, _, channels = pictures.pixels.shape
-    tone = "grey" if channels == 1 else "colour"
-    say(f"{count:,} {tone} pictures of {len(pictures.identities)} identities, at {side} px.")
+    if leads:
+        for note in pictures.notes:
+            warn(note)
+        tone = "grey" if channels == 1 else "colour"
+        say(f"{count:,} {tone} pictures of {len(pictures.identities)} identities, at {side} px.")
     if dry_run:
         steps = f"as many as fit in {minutes:g} minutes" if minutes else settings.steps_for(count)
         for name, value in (asdict(settings) | {"steps": steps}).items():
@@ -122,9 +125,9 @@ def train(
         for network, number in count_parameters(settings, pictures).items():
             say(f"{network}: {number / 1e6:.1f} million parameters")
         return
-    if (run_folder(out) / CHECKPOINT_NAME).is_file():
+    if leads and (run_folder(out) / CHECKPOINT_NAME).is_file():
         say(f"There is an unfinished run in {run_folder(out)}.")
-    elif preset != "mixture":
+    elif leads and preset != "mixture":
         say(f"Samples and loss curves appear in {run_folder(out)}.")
     with progress_bar() as progress:
         train_identities(
@@ -139,7 +142,8 @@ def train(
         )
     words = [out, images, *(["--labels", labels] if labels else [])]
     words += ["--column", column] if column else []
-    finish(out, f"mien identity evaluate {shlex.join(map(str, words))} --out evaluation")
+    if leads:
+        finish(out, f"mien identity evaluate {shlex.join(map(str, words))} --out evaluation")
 
 
 @command.command()
