@@ -118,6 +118,11 @@ def _train(
         notes = _label_warnings(
             len(rated), data.reliabilities(), judge.held_out_r2 if judge else {}
         )
+        if settings["judge"] in settings.get("guides", ()):
+            notes.append(
+                "The judge reads the same features that guided training, so its estimates "
+                "flatter the edits. Train with --judge resnet50 for an independent one."
+            )
         for note in notes:
             notify(note)
         scales = data.scales(rated)

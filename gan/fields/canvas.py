@@ -18,7 +18,7 @@ from stimuli.editor import Face
 VIEW_SIDE = 64
 MAP_SIDE = 64
 # What one unit of each channel does: shares of half the view, of brightness, and of contrast.
-UNITS = (0.02, 0.02, 0.1, 0.03, 0.03, 0.4, 0.4, 0.3, 0.4)
+UNITS = (0.02, 0.02, 0.05, 0.055, 0.055, 0.4, 0.4, 0.3, 0.4)
 MOST_CONTRAST_CHANGE = 0.7
 # Brightness, red against green, and yellow against blue, as gains of R, G and B.
 COLOUR_AXES = ((1.0, 1.0, 1.0), (1.0, -0.5, -0.5), (0.5, 0.5, -2.0))
@@ -47,11 +47,11 @@ def canvas_arrays(face: Face, shape: np.ndarray) -> tuple[np.ndarray, ...]:
     size = np.array([width, height])
     to_view, own_shape = close_matrix(face.landmarks, 2), close_points(face.landmarks)
     centres = (pixel_centres(MAP_SIDE, MAP_SIDE) + 1) / 2 * size - 0.5
-    places = _bent(moved(centres, to_view) - 1, own_shape, shape)
+    places = bent(moved(centres, to_view) - 1, own_shape, shape)
     turn = np.linalg.inv(to_view[:, :2]) * 2 / size[:, None]
 
     close = framed(face, VIEW_SIDE, close=True).image
-    sources = (_bent(pixel_centres(VIEW_SIDE, VIEW_SIDE), shape, own_shape) + 1) / 2 * VIEW_SIDE
+    sources = (bent(pixel_centres(VIEW_SIDE, VIEW_SIDE), shape, own_shape) + 1) / 2 * VIEW_SIDE
     view = cv2.remap(close, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     colourful = np.clip((np.ptp(view[16:48, 16:48], axis=2).mean() - 2) / 8, 0, 1)
 
@@ -59,7 +59,7 @@ def canvas_arrays(face: Face, shape: np.ndarray) -> tuple[np.ndarray, ...]:
     return face.image, bands, places, turn.astype("f4"), np.array(colourful, "f4"), view
 
 
-def _bent(grid: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def bent(grid: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """A thin-plate spline, a little relaxed so that closed lips do not tear."""
     shifts = RBFInterpolator(source, target - source, smoothing=2e-3)(grid.reshape(-1, 2))
     return (grid + shifts.reshape(grid.shape)).astype(np.float32)

@@ -56,7 +56,7 @@ class FieldEditor:
         fields = self._mix(self._prepared(face).fields, changes, hold)
         close = framed(face, FEATURES_SIDE, close=True)
         paper = np.full_like(close.image, 150)
-        paper[4::8], paper[:, 4::8] = 115, 115
+        paper[8::16], paper[:, 8::16] = 105, 105
         canvas = self._canvas(Face(paper, close.landmarks))._replace(colourful=torch.ones(1))
         return as_pixels(paint(canvas, FEATURES_ENLARGED * fields))[0]
 

@@ -9,12 +9,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from gan.fields.layout import CHANNELS, SIDE, Layout
+from gan.fields.canvas import UNITS, bent
+from gan.fields.layout import CHANNELS, SIDE, WARP, Layout, pixel_centres
 from gan.gsc import GscNetwork
 from gan.runner.samples import as_unit_images
 
 UNIT_SD = 0.5
 """The change in a trait that training asks of one unit of its fields."""
+DAMPING = 0.5
 TEMPLATE_SIDES = (6, 12, 24, 48, 96)
 # How freely each channel varies at each side. Only shading may draw lines as fine as a wrinkle.
 _SMOOTH, _TINT = (1.0, 1.0, 0.6, 0.0, 0.0), (0.5, 0.7, 0.7, 0.3, 0.0)
@@ -37,6 +39,16 @@ class FieldGenerator(nn.Module):
             nn.init.zeros_(weight)
         self.register_buffer("response", torch.eye(traits))
 
+    @torch.no_grad()
+    def start_from(self, moves: np.ndarray) -> None:
+        """Begin each trait's warp as the one that moves the landmarks so far for each SD."""
+        level = TEMPLATE_SIDES.index(24)
+        grid, shape = pixel_centres(24, 24), self.layout.shape.numpy()
+        for template, move in zip(self.templates[level], moves, strict=True):
+            # A warp says where each pixel comes from, so it points against the movement.
+            warp = torch.from_numpy(grid - bent(grid, shape, shape + UNIT_SD * move))
+            template[WARP] = warp.permute(2, 0, 1) / (DAMPING * UNITS[0] * FREEDOM[0][level])
+
     def forward(self, views: Tensor, traits: Tensor) -> Tensor:
         """Fields for each view of a face and the trait at the same position in `traits`."""
         encoded = self.network.encoder(as_unit_images(views) * 2 - 1)
@@ -47,4 +59,4 @@ class FieldGenerator(nn.Module):
         for level, template in enumerate(self.templates):
             enlarged = F.interpolate(template[traits], SIDE, mode="bicubic")
             raw = raw + enlarged * freedom[:, level, None, None]
-        return self.layout.confine(raw / 2)
+        return self.layout.confine(DAMPING * raw)

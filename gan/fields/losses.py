@@ -3,6 +3,7 @@
 from torch import Tensor
 from torch.nn import functional as F
 
+from gan.fields.blur import blur
 from gan.fields.layout import COLOUR, CONTRAST, SHADE, TINT, WARP
 from gan.fields.settings import Costs
 from gan.runner.learner import Losses
@@ -21,22 +22,34 @@ def generator_loss(
     miss = (delivered - asked).square().mean()  # eq. 3.8, on the change instead of the rating
     unreal = F.relu(realism_lost).mean()  # nothing is gained by looking more real than the source
     parts = {"shift": delivered.mean(), "unreal": unreal, "cost": cost}
-    return miss + critic_weight * unreal + cost, parts
+    # The critic's scores spread as it learns, which must not give it ever more say.
+    return miss + critic_weight * unreal / unreal.detach().clamp(min=1) + cost, parts
 
 
-def edit_cost(fields: Tensor, feature_weights: Tensor, costs: Costs) -> Tensor:
+def edit_cost(
+    fields: Tensor, sources: Tensor, edits: Tensor, feature_weights: Tensor, costs: Costs
+) -> Tensor:
     """A stand-in for the identity that an edit takes away, which needs no face recogniser."""
     energy = fields.square()
     return (
-        costs.warp * energy[:, WARP].mean()
+        costs.likeness * _likeness_lost(sources, edits, feature_weights)
+        + costs.warp * energy[:, WARP].mean()
         + costs.bend * _roughness(fields[:, WARP])
         + costs.bone * (energy[:, WARP] * feature_weights).mean()
         + costs.shade * energy[:, SHADE].mean()
-        + costs.feature_shade * (energy[:, SHADE] * feature_weights).mean()
         + costs.tint * energy[:, TINT].mean()
         + costs.contrast * energy[:, CONTRAST].mean()
         + costs.roughness * (_roughness(fields[:, COLOUR]) + _roughness(fields[:, CONTRAST]) / 4)
     )
+
+
+def _likeness_lost(sources: Tensor, edits: Tensor, feature_weights: Tensor) -> Tensor:
+    """The change in the middle frequencies of brightness, as a share of the face's contrast."""
+    change = (edits - sources).mean(1, keepdim=True)
+    change = F.interpolate(change, feature_weights.shape, mode="bilinear")
+    pattern = blur(change, 1.0) - blur(change, 8.0)
+    contrast = sources.mean(1).var((1, 2)) + 0.01
+    return ((pattern.square() * (feature_weights + 0.15)).mean((1, 2, 3)) / contrast).mean()
 
 
 def _roughness(fields: Tensor) -> Tensor:

@@ -37,8 +37,13 @@ class FieldRecipe:
     def __init__(self, settings: FieldSettings, job: Job) -> None:
         self.settings, self.job, hardware = settings, job, job.hardware
         traits = len(job.faces.traits)
-        shape = mean_shape(np.array([close_points(each) for each in job.faces.landmarks]))
+        shapes = np.array([close_points(each) for each in job.faces.landmarks])
+        shape = mean_shape(shapes)
         self.generator = FieldGenerator(traits, settings.width, settings.depth, shape)
+        if settings.starts_from_shape:
+            scores = job.faces.scores - np.nanmean(job.faces.scores, 0)
+            covariance = np.tensordot(np.nan_to_num(scores).T, shapes, 1)
+            self.generator.start_from(covariance / np.nansum(scores**2, 0)[:, None, None])
         self.generator.to(hardware.device)
         groups = [
             {"params": self.generator.templates.parameters(), "lr": settings.template_rate},
@@ -99,16 +104,20 @@ class FieldRecipe:
         traits = torch.arange(first, first + count, device=device) % len(self.job.faces.traits)
         signs = torch.randint(2, (count,), device=device) * 2 - 1
         jitter = Jitter.draw(count, device)
-        source = guide.maps(as_unit_images(canvas.pixels), jitter)
+        photos = as_unit_images(canvas.pixels)
+        source = guide.maps(photos, jitter)
         edit: list[Tensor] = []
 
         def of_generator() -> Losses:
             fields = self.generator(canvas.view, traits)
-            maps = guide.maps(paint(canvas, fields * signs.view(-1, 1, 1, 1)), jitter)
+            edits = paint(canvas, fields * signs.view(-1, 1, 1, 1))
+            maps = guide.maps(edits, jitter)
             edit.extend(each.detach() for each in maps)
             shifts = (guide.rate(maps) - guide.rate(source))[torch.arange(count), traits]
             lost = guide.realism(source) - guide.realism(maps)
-            cost = edit_cost(fields, self.generator.layout.features, self.settings.costs)
+            cost = edit_cost(
+                fields, photos, edits, self.generator.layout.features, self.settings.costs
+            )
             return generator_loss(shifts * signs, UNIT_SD, lost, self.settings.critic_weight, cost)
 
         def of_critic() -> Losses:

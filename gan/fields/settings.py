@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 class Costs:
     """Weights of the penalties on an edit. Their ratios decide by which means it moves a trait."""
 
-    warp: float = 0.05
+    likeness: float = 24.0
+    """Changing the coarse pattern of light and dark, by any means."""
+    warp: float = 0.03
     bend: float = 1.5
-    bone: float = 4.0
+    bone: float = 5.0
     """Moving the brows, eyes and nose, by which people are recognised."""
-    shade: float = 0.6
-    feature_shade: float = 2.0
-    tint: float = 0.16
-    contrast: float = 0.075
+    shade: float = 1.5
+    tint: float = 0.14
+    contrast: float = 0.04
     roughness: float = 2.0
 
 
@@ -27,10 +28,12 @@ class FieldSettings:
     side: int = 160
     width: int = 16
     depth: int = 4
-    steps: int = 2400
+    steps: int = 1800
     batch_size: int = 8
+    starts_from_shape: bool = False
+    """Whether warps begin as the regression of the landmarks on each trait."""
     template_rate: float = 0.03
     network_rate: float = 1e-3
     critic_rate: float = 2e-3
-    critic_weight: float = 0.1
+    critic_weight: float = 0.012
     costs: Costs = field(default_factory=Costs)

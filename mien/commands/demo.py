@@ -22,7 +22,7 @@ USUAL_PORT = 8000
 def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: bool) -> None:
     """Try the whole loop on drawn faces and simulated raters.
 
-    It takes about two minutes and needs no network. Run again, it serves what it made before.
+    It takes about a minute and needs no network. Run again, it serves what it made before.
 
     \b
     Example:
@@ -38,7 +38,7 @@ def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: b
     else:
         check_folder_is_free(out, loop.KIND, overwrite)
         loop.check_installed()
-        say("This takes about two minutes. The faces are drawn, and every rater is simulated.")
+        say("This takes about a minute. The faces are drawn, and every rater is simulated.")
         loop.run_demo(out, loop.DemoSize(), seed, overwrite, _step)
     say("\nOpen these reports in a browser. All their data is simulated.")
     for title, folder in loop.REPORTS.items():

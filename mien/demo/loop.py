@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -67,7 +67,7 @@ class DemoSize:
     faces: int = 200
     pixels: int = 256
     ratings: int = 10
-    training_minutes: float = 0.75
+    training_steps: int = PRESETS["small"].steps
     paired_faces: int = 12
 
 
@@ -95,15 +95,9 @@ def run_demo(
         with step("3/6 Measuring how far the raters agree (mien report)") as progress:
             write_report(ratings, folder / RATING_REPORT, progress=progress)
         with step("4/6 Training a small editor (mien train --preset small)") as progress:
-            data, minutes = join_labels(faces, labels), size.training_minutes
-            train_gan(
-                data,
-                folder / MODEL,
-                PRESETS["small"],
-                minutes=minutes,
-                seed=seed,
-                progress=progress,
-            )
+            data = join_labels(faces, labels)
+            settings = replace(PRESETS["small"], steps=size.training_steps)
+            train_gan(data, folder / MODEL, settings, seed=seed, progress=progress)
         with step("5/6 Making low/high pairs (mien pairs)") as progress:
             _make_pairs(folder, labels, size.paired_faces, progress)
         with step("6/6 Simulating a validation study (mien init --pairs)") as progress:

@@ -97,7 +97,7 @@ def test_one_command_leads_to_a_running_validation_study(lab, photos, tmp_path):
 
 def test_the_demo_runs_the_whole_loop_offline_and_again_without_fuss(mien, tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    small = loop.DemoSize(faces=40, pixels=96, ratings=4, training_minutes=0.02, paired_faces=4)
+    small = loop.DemoSize(faces=40, pixels=96, ratings=4, training_steps=10, paired_faces=4)
     monkeypatch.setattr(loop, "DemoSize", lambda: small)
     monkeypatch.setitem(sys.modules, "stimuli.dlib_models", None)
     monkeypatch.setattr(identity, "embed", None)
