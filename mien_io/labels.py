@@ -46,8 +46,9 @@ def read_labels(path: Path, traits: Sequence[str] = (), column: str = "mean") ->
         return _action_units(openface.read_file(table, path), traits, path)
     if table.empty:
         raise MienError(f"{path} has column names but no labels.")
+    notes: list[str] = []
     if trait_column := find_column(table, ["trait", "attribute"]):
-        values, notes = _long(table, trait_column, traits, column, path), []
+        values = _long(table, trait_column, traits, column, path)
     else:
         values, notes = _wide(table, traits, path)
     if values.isna().all(axis=None):

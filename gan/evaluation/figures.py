@@ -26,7 +26,7 @@ def side_by_side(trial: Trial, contenders: Sequence[Contender], example: Example
     tiles, captions = [], []
     for contender in contenders:
         tiles += [align_face(face, trial.side).image, *contender.draw(face, moves, trial.side)]
-        captions += [f"{contender.name}: source", *(f"{m.trait} {m.target:.3g}" for m in moves)]
+        captions += [f"{contender.name}: source", *(f"{m.trait} → {m.target:.3g}" for m in moves)]
     return contact_sheet(tiles, captions, len(moves) + 1, CELL)
 
 
@@ -55,7 +55,7 @@ def what_changed(trial: Trial, contender: Contender, example: Example) -> np.nda
         ]
     photo = align_face(face, trial.side).image.astype(float)
     rows["pixels: "] = [as_pixels(128 + DIFFERENCE_GAIN * (edit - photo)) for edit in edits]
-    captions = [f"{row}{move.trait} {move.target:.3g}" for row in rows for move in moves]
+    captions = [f"{row}{move.trait} → {move.target:.3g}" for row in rows for move in moves]
     tiles = [tile for row in rows.values() for tile in row]
     return contact_sheet(tiles, captions, len(moves), CELL)
 

@@ -38,7 +38,7 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
         return np.nan
     means = [each.mean(0, dtype=float) for each in (first, second)]
     r, s = (
-        np.linalg.qr((each - mean) / np.sqrt(len(each) - 1), mode="r")
+        np.asarray(np.linalg.qr((each - mean) / np.sqrt(len(each) - 1), mode="r"))
         for each, mean in zip((first, second), means, strict=True)
     )
     spread = (r**2).sum() + (s**2).sum() - 2 * np.linalg.norm(r @ s.T, "nuc")

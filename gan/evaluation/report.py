@@ -13,7 +13,7 @@ from mien_io.errors import some_of
 from mien_io.report import Page
 from stimuli.images import write_image
 from stimuli.pairs.names import safe_names
-from stimuli.pairs.strangers import FEWEST_FACES, IdentityCheck
+from stimuli.pairs.strangers import IdentityCheck
 
 FACES_FOR_STEADY_FID = 1000
 MOST_STRIPS_SHOWN = 12
@@ -26,9 +26,15 @@ class Evaluation:
     traits: pd.DataFrame
     edits: pd.DataFrame
     faces: int
-    scorer: str
+    scorer: str | None
     identity: IdentityCheck | None
     notes: list[str]
+
+    @property
+    def scoring(self) -> str:
+        if self.scorer is None:
+            return "The edits have not been scored yet, so there is no accuracy."
+        return f"Edits were scored by {self.scorer}. That is a model's estimate, not people's."
 
     def readable(self) -> pd.DataFrame:
         """The table of models as the thesis prints it."""
@@ -65,7 +71,7 @@ def write_report(
         folder=folder,
         mark="Simulated data" if simulated else "",
     )
-    page.note(f"Edits were scored by {result.scorer}. That is a model's estimate, not people's.")
+    page.note(result.scoring)
     for note in result.notes:
         page.note(note, warning=True)
     _comparison(page, result, contenders)
@@ -114,7 +120,7 @@ def _pictures(
 ) -> None:
     page.section("Edits")
     for example in examples:
-        caption = f"{example[0].stimulus}. Each label gives the value asked for."
+        caption = f"Face {example[0].stimulus}. Each label gives the value asked for."
         page.picture(figures.side_by_side(trial, contenders, example), caption)
     page.section("Interpolation")
     page.text("-1 and 1 are the ends of the training labels' scale. strips/ has every trait.")
@@ -156,11 +162,11 @@ def _methods(result: Evaluation, trial: Trial, contenders: Sequence[Contender]) 
             * (result.faces < FACES_FOR_STEADY_FID)
         )
     if check := result.identity:
-        basis = "this set's own faces, and no more than " * (result.faces >= FEWEST_FACES)
+        tightened = ", and was tightened for this set's faces" * check.is_from_own_faces
         lines.append(
             f"Identity is kept if an edit lies within {check.threshold:.2f} of its source in "
-            f"dlib's embedding. That threshold is set by {basis}the distance within which 1% of "
-            f"a reference set's strangers lie. Of {check.stranger_pairs:,} pairs of different "
-            f"photos in this set, {check.false_accepts:,} would pass as one person."
+            f"dlib's embedding. The threshold lets about 1% of strangers pass{tightened}. Of "
+            f"{check.stranger_pairs:,} pairs of different photos here, {check.false_accepts:,} "
+            "would pass as one person."
         )
     return lines

@@ -43,13 +43,15 @@ def run_evaluation(
 
     edits = pd.DataFrame([row for each in scores.values() for row in each.rows])
     notes = [*notes, *_left_out(skipped)]
-    if units:
-        edits, scorer = tables.scored_by_openface(edits, trial.scales, units, openface), "OpenFace"
+    scorer: str | None
+    if units and openface:
+        edits = tables.scored_by_openface(edits, trial.scales, units, openface)
+        scorer = f"the OpenFace-format files in {openface.resolve().name}"
         if unscored := edits["estimate"].isna().sum():
-            notes.append(f"OpenFace has no score for {unscored:,} pictures. They count as misses.")
+            notes.append(f"No face was scored in {unscored:,} pictures. They count as misses.")
     else:
         edits = tables.mark_hits(edits, trial.scales)
-        scorer = trial.predictor.judge.description if trial.predictor else "no predictor"
+        scorer = trial.predictor.judge.description if trial.predictor else None
     embeddings = [each.embedding for each in sources if each.embedding is not None]
     check = strangers.calibrate(embeddings[: strangers.MOST_FACES]) if embeddings else None
     traits = tables.by_trait(edits, check.threshold if check else None)

@@ -117,7 +117,9 @@ def memory_advice() -> Iterator[None]:
         ) from error
 
 
-def _checked(losses: dict[str, Tensor], step: int, run: Path, hardware: Hardware) -> dict:
+def _checked(
+    losses: Mapping[str, Tensor | float], step: int, run: Path, hardware: Hardware
+) -> dict:
     values = {name: float(value) for name, value in losses.items()}
     is_sane = all(abs(value) < LARGEST_SANE_LOSS for value in values.values())
     if hardware.largest(float(not is_sane)):

@@ -39,7 +39,7 @@ def load_weights(network: nn.Module, path: Path) -> None:
 
 
 def save_checkpoint(path: Path, parts: Mapping[str, Stateful], facts: Any) -> None:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, part in parts.items():
         state = part.state_dict()
         if isinstance(part, torch.optim.Optimizer):

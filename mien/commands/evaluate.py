@@ -49,7 +49,7 @@ def command(models: tuple[Path, ...], images: Path, out: Path, **chosen: Any) ->
     for note in result.notes:
         warn(note)
     show_table(result.readable(), decimals=1)
-    say(f"On {result.faces} faces, scored by {result.scorer}: a model's estimate, not people's.")
+    say(f"{result.faces} faces. {result.scoring}")
     step = f"look at the pictures in {out / 'report.html'}"
     if chosen["save_edits"] and not chosen["openface"]:
         step += (

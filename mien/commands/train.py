@@ -1,6 +1,6 @@
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -92,9 +92,10 @@ def command(
     tell = say if leads else unheard
     data = join_labels(images, labels, traits, faces=faces, column=label_column, notify=tell)
     tell(f"Traits: {', '.join(data.values)}")
+    job: Callable[..., Any]
     if preset == TRANSFORM:
         _refuse_unknown(changed, ["judge"], preset)
-        chosen = {
+        chosen: dict[str, Any] = {
             "parts": parts or "both",
             "method": method or "regression",
             "keep_skin_tone": not change_skin_tone,
