@@ -10,7 +10,6 @@ PRESETS: dict[str, Settings] = {
     # No pretrained weights. Edges say little of skin, so this one edits mostly by shape.
     "small": FieldSettings(
         guides=("edges",),
-        gauge="edges",
         judge="edges",
         side=80,
         width=8,

@@ -61,7 +61,7 @@ def _device_and_networks() -> Iterator[Finding]:
 
     yield Finding("Training device", True, str(choose_hardware()))
     default = FieldSettings()
-    specs = [BACKBONES[name] for name in (*default.guides, default.gauge)]
+    specs = [BACKBONES[name] for name in default.guides]
     for spec in (*specs, *JUDGES[default.judge].backbones):
         found = local_weights(spec.name) is not None
         offline = (

@@ -22,7 +22,6 @@ BACKBONES = {
     "convnext": BackboneSpec("convnext_tiny.fb_in22k", 128, (1, 2, 3), _GRIDS),
     "vit": BackboneSpec("vit_small_patch16_224.augreg_in21k_ft_in1k", 144, (5, 8, 11), _GRIDS),
     "dinov2": BackboneSpec("vit_small_patch14_dinov2.lvd142m", 112, (5, 8, 11), _GRIDS),
-    "resnet18": BackboneSpec("resnet18.a1_in1k", 128, (2, 3, 4), _GRIDS),
     EDGES: BackboneSpec(EDGES, 80, (0, 1), (10, 5)),
 }
 # Channels of the two maps that each guide's critic reads.
@@ -95,5 +94,5 @@ def patch_critics(name: str) -> nn.ModuleList:
             nn.LeakyReLU(0.2),
             nn.Conv2d(64, 1, 3),
         )
-        for channels in CRITIC_CHANNELS.get(name, ())
+        for channels in CRITIC_CHANNELS[name]
     )

@@ -57,7 +57,9 @@ class Layout(nn.Module):
         fields = torch.cat([blur(even[:, part], sigma) for part, sigma in softness], 1) * self.masks
         painted = self.masks[COLOUR]
         on_cheeks = (fields[:, COLOUR] * self.cheeks).sum((2, 3), keepdim=True)
-        colour = fields[:, COLOUR] - painted * on_cheeks / (painted[0] * self.cheeks).sum()
+        colour = fields[:, COLOUR] - painted * on_cheeks / (painted * self.cheeks).sum(
+            (1, 2), keepdim=True
+        )
         return torch.cat([fields[:, WARP], colour, fields[:, CONTRAST]], 1)
 
 
@@ -74,7 +76,10 @@ def _masks(shape: np.ndarray) -> Tensor:
     eyes = _both_sides(_area(shape[points.LEFT_EYE], 1.3, 2.2))
     paint = skin * (1 - teeth) * (1 - 0.6 * eyes)
     texture = skin * (1 - 0.8 * torch.maximum(eyes, teeth))
-    return torch.stack([reach, reach, paint, paint, paint, texture, texture, texture, paint])
+    # Eyes and brows keep their colour: blue on them looks like make-up, or like another person.
+    eye_region = _both_sides(_area(np.vstack([shape[17:22], shape[points.LEFT_EYE]]), 2, 2.5))
+    tint = paint * (1 - eye_region).clamp(min=0)
+    return torch.stack([reach, reach, paint, tint, tint, texture, texture, texture, tint])
 
 
 def _feature_weights(shape: np.ndarray) -> Tensor:

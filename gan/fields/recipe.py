@@ -54,7 +54,6 @@ class FieldRecipe:
 
         # Steps take turns among guides, so an edit cannot lean on the quirks of any one.
         self._guides = [Discriminator(name, traits, hardware) for name in settings.guides]
-        self._gauge = Discriminator(settings.gauge, traits, hardware)
         adam = partial(torch.optim.Adam, lr=settings.critic_rate, betas=(0.5, 0.99), fused=True)
         self._critics = [
             Learner(guide.critic, adam(guide.critic.parameters()), hardware)
@@ -81,13 +80,12 @@ class FieldRecipe:
     def _fit_heads(self) -> None:
         chosen = spread_rows(self.job.faces.scores, MOST_FACES)
         samples = Samples(len(chosen), lambda index: self._samples[chosen[index]])
-        networks = [*self._guides, self._gauge]
-        for number, network in enumerate(networks, 1):
-            stage = f"Learning the ratings, {number} of {len(networks)}"
-            network.fit_head(samples, self.job.progress, stage)
+        for number, guide in enumerate(self._guides, 1):
+            stage = f"Learning the ratings, {number} of {len(self._guides)}"
+            guide.fit_head(samples, self.job.progress, stage)
 
     def state(self) -> dict[str, Stateful]:
-        parts: dict[str, Stateful] = {"gauge": self._gauge.head}
+        parts: dict[str, Stateful] = {}
         for number, learner in enumerate([self._learner, *self._critics]):
             parts |= {f"network{number}": learner.network, f"optimiser{number}": learner.optimiser}
         return parts | {f"head{number}": guide.head for number, guide in enumerate(self._guides)}
@@ -142,11 +140,12 @@ class FieldRecipe:
         for trait in tracked(
             range(len(self.job.faces.traits)), "Measuring edits", self.job.progress
         ):
-            low, high = (
-                self._gauge.rate(self._gauge.maps(each, jitter))
-                for each in self._pairs(canvas, trait)
-            )
-            self.generator.response[:, trait] = (high - low).mean(0) / 2
+            low, high = self._pairs(canvas, trait)
+            shifts = [
+                guide.rate(guide.maps(high, jitter)) - guide.rate(guide.maps(low, jitter))
+                for guide in self._guides
+            ]
+            self.generator.response[:, trait] = torch.cat(shifts).mean(0) / 2
         save_tensors(folder / WEIGHTS_NAME, self.generator.state_dict())
         return {"kind": KIND, "width": self.settings.width, "depth": self.settings.depth}
 

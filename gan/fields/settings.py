@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 class Costs:
     """Weights of the penalties on an edit. Their ratios decide by which means it moves a trait."""
 
-    likeness: float = 24.0
+    likeness: float = 28.0
     """Changing the coarse pattern of light and dark, by any means."""
     warp: float = 0.03
     bend: float = 1.5
     bone: float = 5.0
     """Moving the brows, eyes and nose, by which people are recognised."""
     shade: float = 1.5
-    tint: float = 0.14
+    tint: float = 0.2
     contrast: float = 0.04
     roughness: float = 2.0
 
@@ -22,8 +22,6 @@ class Costs:
 @dataclass(frozen=True)
 class FieldSettings:
     guides: tuple[str, ...] = ("convnext", "vit", "dinov2")
-    gauge: str = "resnet18"
-    """Measures how each edit moves the other traits, for --hold. It gives no gradients."""
     judge: str = "resnet50"
     side: int = 160
     width: int = 16
