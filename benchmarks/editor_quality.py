@@ -1,0 +1,51 @@
+"""Make the pair sets by which an editor trained on OMI is judged, and score each one.
+
+    python benchmarks/editor_quality.py MODEL DATA SCORER OUT [--sets omi,london,unheld,held]
+
+DATA holds omi/test and london/neutral. SCORER is the outside script that scores a pairs.csv, with
+networks that take no part in training. Faces are taken in the order of their names.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from stimuli.collection import find_images
+
+HELD = ["--traits", "trustworthy", "--hold", "attractive"]
+# For each set: its photos, the options of `mien pairs`, and the options of each scoring.
+SETS = {
+    "omi": ("omi/test", [], [[]]),
+    "london": ("london/neutral", [], [[]]),
+    "unheld": ("omi/test", HELD[:2], [["--judge-trait", "attractive"]]),
+    "held": ("omi/test", HELD, [[], ["--judge-trait", "attractive"]]),
+}
+
+
+def python(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-B", *map(str, arguments)], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("model", "data", "scorer", "out"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--sets", default=",".join(SETS))
+    parser.add_argument("--faces", type=int, default=25)
+    options = parser.parse_args()
+    for name in options.sets.split(","):
+        source, pair_options, scorings = SETS[name]
+        photos, pairs = options.out / name / "photos", options.out / name / "pairs"
+        photos.mkdir(parents=True)
+        for file in find_images(options.data / source)["file"][: options.faces]:
+            shutil.copyfile(file, photos / file.name)
+        python("-m", "mien", "pairs", options.model, photos, "--out", pairs, *pair_options)
+        for scoring in scorings:
+            print(f"\n{name}", *scoring, flush=True)
+            python(options.scorer, pairs / "pairs.csv", *scoring)
+
+
+if __name__ == "__main__":
+    main()
