@@ -1,6 +1,7 @@
 """Open a study's folder, and set up a new one's secret and database."""
 
 import secrets
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from study_server.config_file import CONFIG_NAME, read_config
 from study_server.database import Database
 from study_server.manifest import read_manifest
 from study_server.schema import studies
-from study_server.study import BACKUPS_NAME, DATABASE_NAME, SECRET_NAME, Study
+from study_server.study import BACKUPS_NAME, DATABASE_NAME, SECRET_NAME, Study, derive_key
 
 
 def open_study(folder: Path, serving: bool = False) -> Study:
@@ -59,8 +60,14 @@ def start_study(folder: Path) -> None:
     """Give a folder that has settings, stimuli and a record its secret and its empty database."""
     for name in (SECRET_NAME, DATABASE_NAME):
         (folder / name).touch(mode=0o600)
-    (folder / SECRET_NAME).write_text(secrets.token_hex(32) + "\n", encoding="ascii")
+    secret = secrets.token_hex(32)
+    (folder / SECRET_NAME).write_text(secret + "\n", encoding="ascii")
     (folder / CONFIG_NAME).chmod(0o600)  # it may come to hold a password or a credit token
+    row = {"id": derive_key(secret.encode(), "id"), "state": "open"}
+    with closing(Database((folder / DATABASE_NAME).resolve())) as database:
+        formats.upgrade(database)
+        with database.writing() as connection:
+            connection.execute(studies.insert(), row | {"design": {}, "stopped_traits": []})
     open_study(folder, serving=True).database.close()
 
 
@@ -75,42 +82,50 @@ def _connect(folder: Path, address: str) -> Database:
             return Database(address)
         except ValueError as error:
             raise MienError(f"{folder / CONFIG_NAME}: server.database is no address.") from error
-    if not (folder / DATABASE_NAME).exists():
-        raise MienError(
-            f"{folder / DATABASE_NAME} is missing. Copy the newest backup to that name."
-        )
-    return Database((folder / DATABASE_NAME).resolve())
+    path = folder / DATABASE_NAME
+    if not path.exists() or path.stat().st_size == 0:  # SQLite would discard an empty file's log
+        raise _lost(folder, f"{path} is {'empty' if path.exists() else 'missing'}")
+    return Database(path.resolve())
+
+
+def _lost(folder: Path, problem: str) -> MienError:
+    """Starting afresh would hide the loss, and let in and pay the same people again."""
+    newest = max((folder / BACKUPS_NAME).glob("[!.]*.sqlite"), default=None)
+    backup = f"your newest backup ({newest}, unless you keep a later one)" if newest else "a backup"
+    return MienError(
+        f"{problem}, and mien will not start this study afresh. If it was on PostgreSQL, check "
+        f"server.database in {CONFIG_NAME}. If the data is lost, copy {backup} to "
+        f"{folder / DATABASE_NAME}, or make a new study with `mien init`."
+    )
 
 
 def _bring_up_to_date(study: Study) -> None:
     found = formats.format_of(study.database)
-    if 0 < found < formats.FORMAT:
-        formats.copy_to_file(study.database, backup_path(study, f"_format_{found}"))
-    if found < formats.FORMAT:
-        formats.upgrade(study.database)
-    with study.database.reading() as connection:
-        owner = connection.scalar(sa.select(studies.c.id))
+    owner = None
+    if found:
+        with study.database.reading() as connection:
+            owner = connection.scalar(sa.select(studies.c.id))
     if owner is None:
-        _claim(study)
-    elif owner != study.key("id"):
+        return _move_from_sqlite(study)
+    if owner != study.key("id"):
         raise MienError(
             f"{study.database.name} belongs to another study. Each study needs its own database."
         )
+    if found < formats.FORMAT:
+        formats.copy_to_file(study.database, backup_path(study, f"_format_{found}"))
+        formats.upgrade(study.database)
 
 
-def _claim(study: Study) -> None:
-    """Start an empty database. Raters so far collected in SQLite move to PostgreSQL with it."""
-    with study.database.writing() as connection:
-        if connection.scalar(sa.select(studies.c.id)):
-            return
-        if study.database.is_sqlite or not (study.folder / DATABASE_NAME).exists():
-            row = {"id": study.key("id"), "state": "open", "design": {}, "stopped_traits": []}
-            connection.execute(studies.insert(), row)
-            return
-        with replace(study, database=_connect(study.folder, "")) as local:
-            _bring_up_to_date(local)
-            with local.database.reading() as source:
-                formats.replace_rows(source, connection)
+def _move_from_sqlite(study: Study) -> None:
+    """Every study begins in SQLite, so this is the only way to fill an empty database."""
+    if study.database.is_sqlite or not (study.folder / DATABASE_NAME).exists():
+        raise _lost(study.folder, f"There is no study in {study.database.name}")
+    with replace(study, database=_connect(study.folder, "")) as local:
+        _bring_up_to_date(local)
+        formats.upgrade(study.database)
+        with study.database.writing() as target, local.database.reading() as source:
+            if not target.scalar(sa.select(studies.c.id)):
+                formats.replace_rows(source, target)
 
 
 def _retire_sqlite_file(study: Study) -> None:

@@ -23,6 +23,11 @@ FACES_NAME = "faces.csv"
 PAIRS_NAME = "pairs.csv"
 
 
+def derive_key(secret: bytes, purpose: str) -> str:
+    """A secret for one purpose, which tells nothing about the others."""
+    return hmac.new(secret, purpose.encode(), "sha256").hexdigest()
+
+
 @dataclass
 class Study:
     folder: Path
@@ -63,8 +68,7 @@ class Study:
         self.config = self.config.model_copy(update={"server": server.model_copy(update=given)})
 
     def key(self, purpose: str) -> str:
-        """A secret for one purpose, which tells nothing about the others."""
-        return hmac.new(self.secret, purpose.encode(), "sha256").hexdigest()
+        return derive_key(self.secret, purpose)
 
     def log(self, connection: Connection, event: str) -> None:
         row = {"id": next_id(connection, events), "at": self.clock(), "event": event}

@@ -116,6 +116,42 @@ def test_one_setting_moves_a_running_study_to_postgresql(make_sqlite_site, new_p
     assert "hush" not in str(error.value)
 
 
+@pytest.mark.parametrize("loss", ["deleted", "no bytes", "no tables"])
+def test_a_lost_sqlite_file_is_never_started_afresh(make_sqlite_site, mien, loss):
+    site = make_sqlite_site()
+    site.rater().finish()
+    mien("backup", site.folder)
+    site.study.database.close()
+    path, [backup] = site.folder / "study.sqlite", (site.folder / "backups").iterdir()
+    path.unlink()
+    if loss == "no bytes":
+        path.touch()
+    elif loss == "no tables":
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("VACUUM")
+    message = mien("status", site.folder, fails=True)
+    assert "will not start this study afresh" in message and backup.name in message
+    with pytest.raises(MienError, match="afresh"):
+        open_study(site.folder, serving=True)
+    shutil.copyfile(backup, path)
+    assert study_tables(site.folder).raters["status"].tolist() == ["completed"]
+
+
+def test_an_empty_postgresql_database_is_never_started_afresh(
+    make_sqlite_site, new_postgresql_database, mien
+):
+    site = make_sqlite_site(server={"database": new_postgresql_database()})
+    site.rater().finish()
+    mien("backup", site.folder)
+    newest = max((site.folder / "backups").iterdir())
+    with pytest.raises(MienError, match="There is no study in the PostgreSQL database"):
+        site.restart(server={"database": new_postgresql_database()})
+    assert newest.name in mien("status", site.folder, fails=True)
+    shutil.copyfile(newest, site.folder / "study.sqlite")
+    site.restart()
+    assert not site.study.database.is_sqlite and site.totals() == (12, 12)
+
+
 def test_swapped_pictures_are_refused_after_launch(make_sqlite_site):
     site = make_sqlite_site()
     site.rater()
