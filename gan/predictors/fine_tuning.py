@@ -56,7 +56,7 @@ class _FineTuning:
             network.two_values[rated.traits.index(trait)] = torch.tensor(in_sds)
         job.hardware.place(network)
         optimiser = torch.optim.SGD(network.parameters(), LEARNING_RATE, momentum=0.9)
-        self._learner = Learner(network, optimiser, job.hardware)
+        self._learner = Learner(network, optimiser, job.hardware, most_gradient=5.0)
         self._predictor = CnnPredictor(network, settings.side, job.hardware, rated.traits, {})
         self._best = nn.ModuleDict({"network": copy.deepcopy(network)})
         self._best.register_buffer("error", torch.tensor(math.inf))
@@ -79,7 +79,8 @@ class _FineTuning:
         return self._samples.at_random(size, self.job.seed, first_step, self.job.hardware)
 
     def learn(self, batch: Batch, step: int, done: float) -> dict[str, Tensor]:
-        (pixels, scores), network = batch, self._predictor.network.train()
+        # ImageNet's batch-norm statistics stay: those of a few faces make unseen ones blow up.
+        (pixels, scores), network = batch, self._predictor.network.eval()
 
         def loss() -> Losses:
             images = as_unit_images(pixels.flip(2) if step % 2 else pixels)

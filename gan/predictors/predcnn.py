@@ -31,7 +31,7 @@ class PredCnn(nn.Module):
         self.backbone = backbone
         # Without the norm, ResNet's small features would learn far too slowly at the thesis's rate.
         self.head = nn.Sequential(
-            nn.BatchNorm1d(2048), nn.Linear(2048, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, traits)
+            nn.LayerNorm(2048), nn.Linear(2048, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, traits)
         )
         self.register_buffer("two_values", torch.full((traits, 2), torch.nan))
 
