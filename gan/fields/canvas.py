@@ -30,7 +30,7 @@ class Canvas(NamedTuple):
 
     pixels: Tensor
     bands: Tensor
-    """Fine, middle and coarse detail of the brightness, then the detail of each colour's hue."""
+    """Fine, middle and coarse detail of the brightness; then finer and coarse detail of the hue."""
     places: Tensor
     """Where on the mean face each part of the picture lies, coarsely."""
     turn: Tensor
@@ -69,10 +69,13 @@ def _bands(image: np.ndarray, view_side: float) -> np.ndarray:
     colours = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32) / 255
     grey = colours.mean(0)
     levels = [grey, *(blur_photo(grey, view_side * sigma) for sigma in BAND_SIGMAS)]
-    hues = [hue - blur_photo(hue, view_side * BAND_SIGMAS[-1]) for hue in colours - grey]
-    detail = [levels[at] - levels[at + 1] for at in range(3)]
+    hues = colours - grey
+    smooth, broad = (
+        np.stack([blur_photo(hue, view_side * sigma) for hue in hues]) for sigma in BAND_SIGMAS[1:]
+    )
+    bands = np.concatenate([-np.diff(levels, axis=0), hues - smooth, smooth - broad])
     # torch converts to half precision many times faster than numpy.
-    return torch.from_numpy(np.stack([*detail, *hues])).half().numpy()
+    return torch.from_numpy(bands).half().numpy()
 
 
 def paint(canvas: Canvas, fields: Tensor) -> Tensor:
@@ -90,9 +93,11 @@ def paint(canvas: Canvas, fields: Tensor) -> Tensor:
     placed = F.grid_sample(torch.cat(ready, 1), places.permute(0, 2, 3, 1), align_corners=False)
     warp, gains, detail_gains, hue_gain = placed.split([2, 3, 3, 1], 1)
 
-    detail, hues = canvas.bands.float().split(3, 1)
+    detail, fine_hues, coarse_hues = canvas.bands.float().split(3, 1)
     images = canvas.pixels.permute(0, 3, 1, 2).contiguous() / 255
-    images = images + (detail_gains * detail).sum(1, keepdim=True) + hue_gain * hues
+    images = images + (detail_gains * detail).sum(1, keepdim=True)
+    # A crease's colour fades with its darkness, or smoothing it would leave a yellow line.
+    images = images + detail_gains[:, 1:2] * fine_hues + hue_gain * coarse_hues
     images = images * (1 + gains)
     return sample(images, _still(size, warp.device) + warp.permute(0, 2, 3, 1), "bicubic").clamp(
         0, 1

@@ -18,7 +18,7 @@ CHANNELS = 9
 WARP, SHADE, TINT, COLOUR, CONTRAST = (
     slice(*ends) for ends in ((0, 2), (2, 3), (3, 5), (2, 5), (5, 9))
 )
-"""CONTRAST scales the photo's own fine, middle and coarse detail, and its changes of hue."""
+"""CONTRAST scales the photo's own fine, middle and coarse detail, and its coarse changes of hue."""
 
 
 def close_points(landmarks: np.ndarray) -> np.ndarray:

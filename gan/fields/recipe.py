@@ -116,7 +116,8 @@ class FieldRecipe:
             cost = edit_cost(
                 fields, photos, edits, self.generator.layout.features, self.settings.costs
             )
-            return generator_loss(shifts * signs, UNIT_SD, lost, self.settings.critic_weight, cost)
+            asked = self.settings.aim * UNIT_SD
+            return generator_loss(shifts * signs, asked, lost, self.settings.critic_weight, cost)
 
         def of_critic() -> Losses:
             return critic_loss(guide.realism(source), guide.realism(edit))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 class Costs:
     """Weights of the penalties on an edit. Their ratios decide by which means it moves a trait."""
 
-    likeness: float = 28.0
+    likeness: float = 38.0
     """Changing the coarse pattern of light and dark, by any means."""
     warp: float = 0.03
     bend: float = 1.5
@@ -33,5 +33,7 @@ class FieldSettings:
     template_rate: float = 0.03
     network_rate: float = 1e-3
     critic_rate: float = 2e-3
+    aim: float = 1.12
+    """The guides are asked for this many times the change, since the costs hold an edit back."""
     critic_weight: float = 0.012
     costs: Costs = field(default_factory=Costs)
