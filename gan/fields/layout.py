@@ -46,7 +46,7 @@ class Layout(nn.Module):
         super().__init__()
         self.register_buffer("shape", torch.tensor(shape, dtype=torch.float32))
         self.register_buffer("masks", _masks(shape))
-        self.register_buffer("cheeks", sum(_area(shape[each], 0.3) for each in points.CHEEKS))
+        self.register_buffer("cheeks", _both_sides(_area(shape[points.CHEEKS[0]], 0.3)))
         self.register_buffer("features", _feature_weights(shape))
 
     def confine(self, raw: Tensor) -> Tensor:
