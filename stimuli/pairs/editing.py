@@ -56,7 +56,8 @@ class Studio:
         """For each trait, the pictures at all its levels. Level 0 is the source."""
         # The editor and the judge work on this thread, while others save what they have finished.
         made = self._rated(self._make(stimulus, face, plans))
-        pictures = ordered_map(lambda new: self._save(new, face), made)
+        small = align_face(face, THUMBNAIL)
+        pictures = ordered_map(lambda new: self._save(new, face, small), made)
         source = next(pictures)
         for plan in plans:
             yield plan, {0.0: source} | {level: next(pictures) for level in _edit_levels(plan)}
@@ -78,7 +79,7 @@ class Studio:
                 yield replace(new, ratings=dict(zip(judge.traits, row.tolist(), strict=True)))
         yield from made
 
-    def _save(self, new: _Unsaved, source: Face) -> Picture:
+    def _save(self, new: _Unsaved, source: Face, small_source: Face) -> Picture:
         write_image(self.folder / new.file, new.face.image, new.note)
         small = align_face(new.face, THUMBNAIL)
         return Picture(
@@ -88,9 +89,25 @@ class Studio:
             embedding=identity.embed(new.face)
             if self.check_identity and new.needs_embedding
             else None,
-            skin=cheek_colour(small),
+            skin=cheek_colour(followed(small_source, small.image)),
             is_changed=not np.array_equal(new.face.image, source.image),
         )
+
+
+def followed(source: Face, edit: np.ndarray) -> Face:
+    """The edit, warped back onto the source's shape by optical flow.
+
+    Where an edit moves the outline, shadows slide over the source's cheeks and would pass for
+    a change of tone.
+    """
+    before, after = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (source.image, edit))
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    places = np.indices(before.shape, np.float32)[::-1].transpose(1, 2, 0)
+    flow = finder.calc(before, after, np.zeros_like(places, order="C"))
+    x, y = cv2.split(flow + places)
+    return Face(
+        cv2.remap(edit, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), source.landmarks
+    )
 
 
 def cheek_colour(face: Face) -> np.ndarray:

@@ -2,6 +2,7 @@ import json
 import shutil
 import tracemalloc
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,9 +13,14 @@ from PIL import Image
 from mien.demo.faces import write_faces
 from mien_io.errors import MienError
 from stimuli import identity
+from stimuli.alignment import align_face
 from stimuli.collection import find_images
+from stimuli.editor import Face
 from stimuli.images import read_image
+from stimuli.landmarks import load_face
+from stimuli.masks import outline, polygon_mask
 from stimuli.pairs import strangers
+from stimuli.pairs.editing import THUMBNAIL, cheek_colour, followed
 from stimuli.pairs.names import safe_names
 from stimuli.pairs.plan import plan_pairs
 from stimuli.pairs.sets import make_pairs
@@ -115,6 +121,18 @@ class Tans(PatchEditor):
 def test_failed_pairs_are_flagged_with_the_reason(photos, tmp_path, editor, plan, reason):
     made = make(find_images(photos).head(1), tmp_path, patch_model(editor), traits=["warm"], **plan)
     assert made.pairs[["flagged", "flag_reason"]].values.tolist() == [[True, reason]]
+
+
+@pytest.mark.parametrize("darkening", [0, 0.15])
+def test_skin_change_follows_the_cheeks_when_the_face_narrows(shared, darkening):
+    pytest.importorskip("dlib")
+    face = align_face(load_face(shared / "data/london/neutral/037_03.jpg"), THUMBNAIL)
+    skin = polygon_mask(outline(face.landmarks), (THUMBNAIL, THUMBNAIL), 2)[..., None]
+    toned = (face.image * (1 - darkening * skin)).astype(np.uint8)
+    narrowed = cv2.warpAffine(toned, np.array([[0.88, 0, 0.06 * THUMBNAIL], [0, 1, 0]]), None)
+    truth = cheek_colour(Face(toned, face.landmarks))
+    assert np.linalg.norm(cheek_colour(Face(narrowed, face.landmarks)) - truth) > 2
+    assert np.linalg.norm(cheek_colour(followed(face, narrowed)) - truth) < 0.7
 
 
 def test_without_a_judge_nothing_is_estimated(photos, tmp_path):
