@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from analysis.naming import UNNAMED_TRAIT
 from mien import options
 from mien.terminal import say
 from mien_io.errors import MienError, some_of
@@ -35,7 +36,10 @@ _LAYOUT = (
         help="What the columns are, in a table with one row for each face.",
     ),
     click.option(
-        "--trait-name", default="rating", metavar="NAME", help="A name for a table's only trait."
+        "--trait-name",
+        default=UNNAMED_TRAIT,
+        metavar="NAME",
+        help="A name for a table's only trait.",
     ),
     click.option("--scale", type=(float, float), metavar="LOW HIGH", help="The ends of the scale."),
 )

@@ -3,9 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from mien.quoting import quote
 from mien.terminal import say, warn
 from study_server.estimate import launch_notes
 from study_server.folder import open_study
+from study_server.overview import overview
 from study_server.recruiters import worker_link
 from study_server.serving import address_of, check_port, run_server
 from study_server.sign_in import sign_in_link
@@ -14,7 +16,11 @@ from study_server.study import Study
 
 
 def serve_study(
-    folder: Path, port: int | None = None, host: str | None = None, model: Path | None = None
+    folder: Path,
+    port: int | None = None,
+    host: str | None = None,
+    model: Path | None = None,
+    suggest_preview: bool = True,
 ) -> None:
     """Run until interrupted."""
     with open_study(folder) as study:
@@ -31,20 +37,30 @@ def serve_study(
         review_stopping(study, reopen=True)
         for note in launch_notes(study):
             warn(note)
+        now = overview(study)
+    if now.state != "open":
+        reopen = f"mien status {quote(folder)} --set open"
+        warn(f"The study is {now.state}, so nobody new can start. To reopen it: {reopen}")
 
     def announce() -> None:
         say(f"Serving {folder}. Press Ctrl-C to stop; every answer is already saved.")
         show_links(study, folder)
+        if suggest_preview and not now.launched:
+            say(
+                "Try it yourself with the dashboard's Preview. By the worker link you would count "
+                "as a rater, and the design would be frozen."
+            )
 
     run_server(folder, study.config.server, load, announce)
-    say(f"Stopped. Next: mien status {folder}")
+    say(f"Stopped. Next: mien status {quote(folder)}")
 
 
 def show_links(study: Study, folder: Path) -> None:
     address = address_of(study.config.server)
     if study.config.recruitment.service == "invited":
-        say(f"Worker links: mien links {folder} --count 100 --out links.csv")
+        say(f"Worker links: mien links {quote(folder)} --count 100 --out links.csv")
     else:
         say(f"Worker link: {worker_link(study, address)}")
     say(f"Dashboard:   {sign_in_link(study, address)}")
-    say(f"Keep the dashboard link to yourself. It lasts an hour; `mien links {folder}` renews it.")
+    renew = f"mien links {quote(folder)}"
+    say(f"Keep the dashboard link to yourself. It lasts an hour; `{renew}` renews it.")

@@ -15,6 +15,8 @@ def show_plan(study: Study) -> None:
         f"{items.capitalize()}: {len(study.manifest.items):,}. Traits: {', '.join(config.traits)}. "
         f"{answers.capitalize()}: {config.ratings_per_face} each, {plan.ratings:,} in all."
     )
+    question = config.text.ask("choice" if study.is_validation else "own", config.traits[0])
+    say(f"Raters are asked{', for example' if len(config.traits) > 1 else ''}: {question}")
     screened = f", and {plan.screened_out:,} who are screened out" if plan.screened_out else ""
     say(f"Expect about {plan.raters:,} raters at {plan.minutes:.0f} minutes each{screened}.")
     say(

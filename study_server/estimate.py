@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from analysis.naming import UNNAMED_TRAIT
 from study_server.session_plan import SMALL_SET
 from study_server.study import Study
 from study_server.wording import SAMPLE_CONSENT
@@ -75,7 +76,13 @@ def launch_notes(study: Study) -> list[str]:
     config, plan = study.config, estimate(study)
     hourly, currency = 60 * plan.pay / plan.minutes, config.pay.currency
     is_prolific = config.recruitment.service == "prolific"
+    worded = {*config.text.trait_words, *config.text.trait_questions}
+    question = config.text.ask("choice" if study.is_validation else "own", UNNAMED_TRAIT)
     notes = {
+        f'Raters would be asked "{question}" Give the trait a word, as in '
+        f'text.trait_words = {{ {UNNAMED_TRAIT} = "attractive" }}.': (
+            UNNAMED_TRAIT in config.traits and UNNAMED_TRAIT not in worded
+        ),
         "The consent text is still the sample. Put your approved text in text.consent.": (
             config.text.consent == SAMPLE_CONSENT
         ),

@@ -1,12 +1,14 @@
 """Run a study on a production web server."""
 
 import gc
+import json
 import multiprocessing
 import os
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 ModelLoader = Callable[[], "PairModel"]
 THREADS = 32  # answers that wait together share one flush of the disk
 MOST_CONNECTIONS = 4096
+RUNNING_NAME = ".running-at.json"
 
 
 def address_of(settings: Server) -> str:
@@ -27,6 +30,15 @@ def address_of(settings: Server) -> str:
     host = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(settings.host)
     host = host or (f"[{settings.host}]" if ":" in settings.host else settings.host)
     return settings.public_url.rstrip("/") or f"http://{host}:{settings.port}"
+
+
+def running_at(folder: Path) -> tuple[str | None, int | None]:
+    """The host and port of the study's running server, which need not be study.toml's."""
+    try:
+        host, port = json.loads((folder / RUNNING_NAME).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None, None
+    return host, port
 
 
 def check_port(settings: Server) -> None:
@@ -70,7 +82,13 @@ def run_server(
     threading.Thread(target=_when_listening, args=(settings, on_ready), daemon=True).start()
     # Granian's own loader would put the current folder, with any analysis.py, first on the path.
     loader = partial(_load_app, folder.resolve(), settings, load_model)
-    server.serve(target_loader=loader, wrap_loader=False)
+    running = folder / RUNNING_NAME
+    with suppress(OSError):  # a full disk must not keep the server from starting
+        running.write_text(json.dumps([settings.host, settings.port]), encoding="ascii")
+    try:
+        server.serve(target_loader=loader, wrap_loader=False)
+    finally:
+        running.unlink(missing_ok=True)
 
 
 def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.naming import UNNAMED_TRAIT
 from mien_io.errors import MienError, some_of, suggestion
 from mien_io.tables import MISSING, NUMBER, find_column, name_key
 
@@ -24,7 +25,7 @@ class Layout:
     repeat: str | None = None
     columns: str | None = None
     """What the columns of numbers are, where each row is a face: 'raters' or 'traits'."""
-    trait_name: str = "rating"
+    trait_name: str = UNNAMED_TRAIT
     """For a table that holds one trait and does not name it."""
     rater_groups: Sequence[str] = ()
     scale: tuple[float, float] | None = None

@@ -11,6 +11,7 @@ from analysis.importing import columns as col
 from analysis.importing.counting import counting_columns, read_counting_columns
 from analysis.importing.sources import Source
 from analysis.importing.wide import face_columns
+from analysis.naming import UNNAMED_TRAIT
 from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, name_key, numbers
 
@@ -89,7 +90,8 @@ def _beside_faces(
     if len(values) == 1 and not layout.columns:
         source.notes.append(f"Each row is one rating, in the column '{values[0]}'.")
         is_generic = col.is_usual_name(values[0], "rating")
-        is_trait = not is_generic and "trait" not in roles and layout.trait_name == "rating"
+        is_unnamed = "trait" not in roles and layout.trait_name == UNNAMED_TRAIT
+        is_trait = is_unnamed and not is_generic
         return {values[0]: {"trait": values[0]} if is_trait else {}}
     numeric = [name for name in free if col.holds_numbers(table[name])]
     serial = [name for name in numeric if col.RATER_COLUMN.fullmatch(name_key(name))]

@@ -13,6 +13,7 @@ from analysis.importing.columns import Layout, named, recognise, yes_or_no
 from analysis.importing.faces import read_faces
 from analysis.importing.layouts import to_long
 from analysis.importing.sources import REASON, Source, open_source
+from analysis.naming import UNNAMED_TRAIT
 from mien_io.errors import MienError
 from mien_io.records import read_record
 from mien_io.tables import find_column, name_key, read_table
@@ -32,6 +33,11 @@ def read_ratings(
     path, layout = Path(path), layout or Layout()
     if path.is_dir():
         path = next((path / name for name in EXPORTED if (path / name).is_file()), path)
+    if path.is_dir() and (kind := read_record(path).get("kind")):
+        raise MienError(
+            f"{path} is a folder that mien made ({kind}), and holds no raters' answers. "
+            "Name a study, an export or a table of ratings."
+        )
     record = read_record(path.parent) if path.is_file() else {}
     settings = record.get("settings", {}) if path.name in EXPORTED else {}
     if not layout.scale and settings.get("scale"):
@@ -67,6 +73,11 @@ def _ratings(
     ratings["repeat"] = tidying.number_repeats(
         ratings, source, unused + tasks, long.repeats_are_declared
     )
+    if layout.trait_name == UNNAMED_TRAIT and (ratings["trait"] == UNNAMED_TRAIT).all():
+        source.notes.append(
+            f"The table names no trait, so it is called '{UNNAMED_TRAIT}' in the labels, and in "
+            "any model or study made from them. Name it with, say, --trait-name attractive."
+        )
     raters = None
     if "rater" in ratings:
         raters = _raters(ratings, long.rater_groups)

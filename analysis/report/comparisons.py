@@ -55,7 +55,8 @@ def groups_section(page: Page, data: ReportData) -> None:
         "Differences describe impressions and stereotypes, not facts about people."
     )
     for number, ((who, name), table) in enumerate(tables.items(), 1):
-        page.subheading(f"{who.capitalize()} by {name}".replace("_", " "))
+        grouping = name.replace("_", " ").removeprefix(f"{who[:-1]} ")  # "face_age" is "age"
+        page.subheading(f"{who.capitalize()} by {grouping}")
         _figure(page, f"groups-{number}", table)
         _table(page, table, who)
     if tables:

@@ -12,7 +12,7 @@ from mien_io.errors import some_of
 
 def coefficient(value: float) -> str:
     """.32 and -.05: a number that cannot exceed 1 has no leading zero."""
-    if 0.995 <= value < 1:
+    if 0.995 <= value < 1 - 1e-9:  # a perfect 1 may arrive with a rounding error
         return f"{min(value, 0.999):.3f}".lstrip("0")
     return re.sub(r"^(-?)0", r"\1", decimal(value))
 

@@ -1,10 +1,10 @@
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar
 
 
@@ -82,4 +82,4 @@ def command(
             images, out, preparation, faces=faces, overwrite=overwrite, progress=progress
         )
     pictures.tell(outcome, "Prepared", out)
-    finish(out, f"mien init STUDY --images {quote(str(out))}")
+    finish(out, f"mien init STUDY --images {quote(out)}")

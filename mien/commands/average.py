@@ -1,10 +1,10 @@
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar
 
 
@@ -48,4 +48,4 @@ def command(images: Path, out: Path, **settings: Any) -> None:
     with progress_bar() as progress:
         outcome = write_average(images, out, **settings, progress=progress)
     pictures.tell(outcome, "Averaged", record_folder(out))
-    finish(out, f"mien transform PHOTOS --from OTHER_AVERAGE --to {quote(str(out))} --out DIR")
+    finish(out, f"mien transform PHOTOS --from OTHER_AVERAGE --to {quote(out)} --out DIR")

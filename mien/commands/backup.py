@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish
 
 
@@ -28,6 +29,6 @@ def command(study: Path, out: Path | None, restore: Path | None, overwrite: bool
     with open_study(study) as opened:
         if restore:
             replaced = backups.restore(opened, restore)
-            finish(f"{study} (its earlier data is in {replaced})", f"mien serve {study}")
+            finish(f"{study} (its earlier data is in {replaced})", f"mien serve {quote(study)}")
         else:
             finish(backups.back_up(opened, out, overwrite), "copy it to another computer")

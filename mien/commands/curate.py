@@ -1,10 +1,10 @@
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar
 
 
@@ -41,4 +41,4 @@ def command(images: Path, out: Path, **settings: Any) -> None:
     with progress_bar() as progress:
         outcome = curate_folder(images, out, **settings, progress=progress)
     pictures.tell(outcome, "Kept", out)
-    finish(out, f"mien train {quote(str(out))} --labels TABLE --out MODEL")
+    finish(out, f"mien train {quote(out)} --labels TABLE --out MODEL")

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say
 from mien_io.progress import Progress
 
@@ -22,7 +23,7 @@ USUAL_PORT = 8000
 def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: bool) -> None:
     """Try the whole loop on drawn faces and simulated raters.
 
-    It takes about a minute and needs no network. Run again, it serves what it made before.
+    It takes a minute or two and needs no network. Run again, it serves what it made before.
 
     \b
     Example:
@@ -38,7 +39,7 @@ def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: b
     else:
         check_folder_is_free(out, loop.KIND, overwrite)
         loop.check_installed()
-        say("This takes about a minute. The faces are drawn, and every rater is simulated.")
+        say("This takes a minute or two. The faces are drawn, and every rater is simulated.")
         loop.run_demo(out, loop.DemoSize(), seed, overwrite, _step)
     say("\nOpen these reports in a browser. All their data is simulated.")
     for title, folder in loop.REPORTS.items():
@@ -46,10 +47,11 @@ def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: b
     say(f"\n{loop.VALIDATION_CAVEAT}\n")
     study, model = out / loop.OWN_STUDY, out / loop.MODEL
     if no_serve:
-        finish(out, f"take a study and try the sliders: mien serve {study} --model {model}")
+        serve = f"mien serve {quote(study)} --model {quote(model)}"
+        finish(out, f"take a study and try the sliders: {serve}")
         return
     say("Now take a short study by the worker link, and try the dashboard's Editor.")
-    serve_study(study, port or _free_port(), model=model)
+    serve_study(study, port or _free_port(), model=model, suggest_preview=False)
 
 
 def _step(title: str) -> AbstractContextManager[Progress]:

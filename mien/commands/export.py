@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, say
 
 
@@ -24,4 +25,4 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     people = "simulated raters" if tables.simulated else "raters"
     included = tables.raters["included"].sum()
     say(f"{answers:,} answers from {len(tables.raters):,} {people}, of whom {included:,} count.")
-    finish(out, f"mien report {study} --out report")
+    finish(out, f"mien report {quote(study)} --out report")

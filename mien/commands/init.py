@@ -3,13 +3,14 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, warn
 
 
 @click.command()
 @click.argument("study", type=options.NEW)
 @click.option("--images", type=options.FOLDER, help="Photos, for a rating study.")
-@click.option("--pairs", type=options.FILE, help="A pairs.csv, for a validation study.")
+@click.option("--pairs", type=options.EXISTING, help="A pairs.csv or its folder, to validate.")
 @click.option(
     "--traits", callback=options.comma_list, help="As a,b. Default: the usual ten, or the pairs'."
 )
@@ -62,6 +63,8 @@ def command(
         raise click.UsageError("Give either --images or --pairs.")
     if (faces and pairs) or (flagged and images):
         raise click.UsageError("--faces goes with --images, and --flagged with --pairs.")
+    if pairs and pairs.is_dir():
+        pairs = options.FILE(pairs / "pairs.csv")
 
     from mien.study_summary import show_plan
     from study_server.create import Extras, create_rating_study, create_validation_study
@@ -79,4 +82,5 @@ def command(
         warn(note)
     with open_study(study) as opened:
         show_plan(opened)
-    finish(study, f"put your consent text in {study / 'study.toml'}, then run: mien serve {study}")
+    serve = f"mien serve {quote(study)}"
+    finish(study, f"put your consent text in {study / 'study.toml'}, then run: {serve}")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import say
 
 
@@ -22,4 +23,4 @@ def command(study: Path, earlier: Path) -> None:
     with open_study(study) as opened, open_study(earlier) as earlier_study:
         count = keep_out(opened.folder, earlier_study)
     say(f"{count:,} raters of {earlier} are kept out of {study}.")
-    say(f"Next: mien serve {study}")
+    say(f"Next: mien serve {quote(study)}")

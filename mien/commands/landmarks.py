@@ -1,9 +1,9 @@
 from pathlib import Path
-from shlex import quote
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar
 
 
@@ -25,4 +25,4 @@ def command(images: Path, out: Path, overwrite: bool) -> None:
     with progress_bar() as progress:
         outcome = write_landmarks(images, out, overwrite=overwrite, progress=progress)
     pictures.tell(outcome, "Found", out)
-    finish(out, f"mien align {quote(str(images))} --out aligned")
+    finish(out, f"mien align {quote(images)} --out aligned")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish
 from mien_io.errors import MienError
 
@@ -11,7 +12,7 @@ from mien_io.errors import MienError
 @click.argument("study", type=options.FOLDER)
 @click.option("--count", type=click.IntRange(1, 100_000), help="Single-person links to list.")
 @click.option("--out", type=options.NEW, help="CSV file for that list.")
-@click.option("--port", type=click.IntRange(1, 65_535), help="If you gave `mien serve` one.")
+@click.option("--port", type=click.IntRange(1, 65_535), help="Default: the running server's.")
 @options.overwrite
 def command(
     study: Path, count: int | None, out: Path | None, port: int | None, overwrite: bool
@@ -33,9 +34,10 @@ def command(
     from mien_io.tables import write_table
     from study_server.folder import open_study
     from study_server.recruiters import invitation_link
-    from study_server.serving import address_of
+    from study_server.serving import address_of, running_at
 
     with open_study(study) as opened:
+        opened.listen_at(*running_at(study))
         opened.listen_at(port=port)
         if count is None or out is None:
             show_links(opened, study)
@@ -48,4 +50,4 @@ def command(
         links = [invitation_link(opened, address, number) for number in numbers]
     with new_file(out, overwrite) as draft:
         write_table(pd.DataFrame({"participant": numbers, "link": links}), draft)
-    finish(out, f"run `mien serve {study}`, and send each person one link")
+    finish(out, f"run `mien serve {quote(study)}`, and send each person one link")

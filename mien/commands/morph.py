@@ -1,10 +1,10 @@
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say
 
 
@@ -37,4 +37,4 @@ def command(first: Path, second: Path, out: Path, **settings: Any) -> None:
     with progress_bar() as progress:
         write_morph(first, second, out, **settings, progress=progress)
     say(f"Made {settings['frames']} frames. Watch them in {out / 'morph.gif'}.")
-    finish(out, f"mien init STUDY --images {quote(str(out))}")
+    finish(out, f"mien init STUDY --images {quote(out)}")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table, warn
-from mien_io.errors import MienError
+from mien_io.errors import MienError, some_of
 
 if TYPE_CHECKING:
     from stimuli.pairs.plan import PairModel
@@ -117,6 +118,8 @@ def command(
         raise click.UsageError("--percentiles sets low and high: leave out --strength and --steps.")
     _check_folders(out, study, [model, images])
     check_folder_is_free(out, KIND, overwrite)
+    if study:
+        _check_port(port)
     table = find_images(images, faces)
     for note in table.attrs["notes"]:
         warn(note)
@@ -157,7 +160,7 @@ def command(
     _show(made, loaded, mention_identity=check_identity is None)
     if study is None:
         drop = " --flagged drop" if made.pairs["flagged"].any() else ""
-        check = f"mien init validation --pairs {out / 'pairs.csv'}{drop}"
+        check = f"mien init validation --pairs {quote(out / 'pairs.csv')}{drop}"
         finish(out, f"look through {out / 'report.html'}, then ask people: {check}")
     else:
         finish(f"{out}, with its quality report in {out / 'report.html'}")
@@ -189,6 +192,9 @@ def _show(made: "PairSet", model: "PairModel", mention_identity: bool) -> None:
         warn("This model learnt from simulated ratings. Do not use its pairs in research.")
     if made.identity is None and mention_identity:
         warn("Identity was not checked: dlib's embedder is missing. --check-identity fetches it.")
+    reasons = made.pairs.loc[made.pairs["flagged"], "flag_reason"].value_counts()
+    if not reasons.empty:
+        warn(f"Flagged pairs: {some_of([f'{why} ({count})' for why, count in reasons.items()])}.")
     show_table(made.summary().dropna(axis=1, how="all"))
     say(
         "Shifts are high minus low, in SDs of the ratings. "
@@ -198,6 +204,14 @@ def _show(made: "PairSet", model: "PairModel", mention_identity: bool) -> None:
             else "This model has no judge to estimate what was delivered."
         )
     )
+
+
+def _check_port(port: int | None) -> None:
+    """Now, while the same command with another port will still work."""
+    from study_server.config import Server
+    from study_server.serving import check_port
+
+    check_port(Server(port=port) if port else Server())
 
 
 def _validate(study: Path, pairs: Path, flagged: str, port: int | None) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import say, show_table
 from mien_io.errors import MienError
 
@@ -49,4 +50,4 @@ def command(study: Path, send: bool, not_paid: tuple[str, ...]) -> None:
     if send:
         say("Sent. Rows marked 'wait' or 'check' are still open.")
     else:
-        say(f"This was a dry run. Next: mien pay {study} --send")
+        say(f"This was a dry run. Next: mien pay {quote(study)} --send")

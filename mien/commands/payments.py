@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, say
 
 
@@ -29,4 +30,4 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     total, people = table["amount"].sum() + table["bonus"].sum(), (table["amount"] > 0).sum()
     say(f"{people:,} raters have earned {total:,.2f} {opened.config.pay.currency}.")
     has_api = opened.config.recruitment.service in ("prolific", "sona")
-    finish(out, f"mien pay {study}" if has_api else "check the codes against it, and pay")
+    finish(out, f"mien pay {quote(study)}" if has_api else "check the codes against it, and pay")

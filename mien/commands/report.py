@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from mien import options, rating_input
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table, warn
 
 
@@ -69,7 +70,9 @@ def command(
     say()
     for warning in written.warnings:
         warn(warning)
-    train = f"mien train {images or 'IMAGES'} --labels {out / 'labels.csv'} --out MODEL"
+    train = (
+        f"mien train {quote(images or 'PHOTOS')} --labels {quote(out / 'labels.csv')} --out model"
+    )
     finish(
         written.page, "open it in a browser" + ("" if data.ratings is None else f", then {train}")
     )

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, warn
 
 SHARE = click.FloatRange(0, 1)
@@ -73,4 +74,4 @@ def command(
         )
     with open_study(out) as copy:
         show_progress(copy)
-    finish(out, f"mien report {out} --out report")
+    finish(out, f"mien report {quote(out)} --out report")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import say, warn
 
 
@@ -40,4 +41,5 @@ def command(study: Path, state: str | None) -> None:
             show_plan(opened)
             for note in launch_notes(opened):
                 warn(note)
-    say(f"Next: mien report {study} --out report" if now.launched else f"Next: mien serve {study}")
+    name = quote(study)
+    say(f"Next: mien report {name} --out report" if now.launched else f"Next: mien serve {name}")

@@ -1,10 +1,10 @@
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import click
 
 from mien import options, pictures
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar
 
 
@@ -48,4 +48,4 @@ def command(images: Path, out: Path, change_skin_tone: bool, **settings: Any) ->
             images, out, **settings, keep_skin_tone=not change_skin_tone, progress=progress
         )
     pictures.tell(outcome, "Transformed", out)
-    finish(out, f"mien init STUDY --images {quote(str(out))}")
+    finish(out, f"mien init STUDY --images {quote(out)}")

@@ -67,6 +67,13 @@ def test_bad_options_get_one_message_and_write_nothing(pairs, tmp_path, options,
     assert not any(tmp_path.iterdir())
 
 
+def test_a_busy_port_is_named_before_any_pair_is_made(pairs, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        options = ["--validate", tmp_path / "study", "--port", other.getsockname()[1]]
+        assert "Cannot listen" in pairs(*options, fails=True)
+    assert not any(tmp_path.iterdir())
+
+
 def test_an_earlier_set_is_replaced_only_if_asked_and_never_by_its_own_edits(
     mien, pairs, lab, tmp_path
 ):

@@ -34,9 +34,11 @@ def test_it_runs_beside_the_users_own_modules_and_stops_cleanly(make_sqlite_site
     with served(folder.name, command=command, cwd=tmp_path) as server:
         assert server.worker_link == f"http://127.0.0.1:{server.port}/"
         RaterClient(server.port).consent()
+        assert server.worker_link in mien("links", folder)
         assert "Cannot listen" in mien("serve", folder, "--port", server.port, fails=True)
         os.killpg(server.pid, signal.SIGINT)
         assert server.wait(20) == 0 and "Stopped" in server.stdout.read()
+    assert "http://127.0.0.1:8000/" in mien("links", folder)
 
 
 def test_two_processes_share_the_work_and_a_kill_loses_nothing(make_site):
