@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from mien import commands
-from mien_io.errors import MienError, missing_extra
+from mien_io.errors import MienError, missing_extra, suggestion
 from mien_io.version import VERSION
 
 
@@ -19,7 +19,9 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
-            return None
+            ctx.fail(
+                f"No such command '{cmd_name}'.{suggestion(cmd_name, self.list_commands(ctx))}"
+            )
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         return module.command
 

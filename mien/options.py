@@ -1,5 +1,6 @@
 """Argument types and options that several commands share."""
 
+import re
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ NEW = click.Path(path_type=Path)
 
 def comma_list(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
     """Callback for options such as `--traits a,b`."""
-    names = (name.strip() for name in (value or "").split(","))
+    names = (name.strip() for name in re.split("[,;]", value or ""))
     return list(dict.fromkeys(name for name in names if name))
 
 

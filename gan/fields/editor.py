@@ -19,6 +19,7 @@ from mien_io.model_card import WEIGHTS_NAME, ModelCard
 from stimuli.alignment import moved
 from stimuli.editor import Face
 from stimuli.mixing import mix_directions
+from stimuli.points import LINES
 
 KIND = "fields"
 FEATURES_SIDE = 256
@@ -52,11 +53,13 @@ class FieldEditor:
     def residual_features(
         self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
     ) -> np.ndarray:
-        """The generator's output is all residual: it is shown enlarged, on grey squared paper."""
+        """The generator's output is all residual: it is shown enlarged, on a sketch of the face."""
         fields = self._mix(self._prepared(face).fields, changes, hold)
         close = framed(face, FEATURES_SIDE, close=True)
         paper = np.full_like(close.image, 150)
-        paper[8::16], paper[:, 8::16] = 105, 105
+        paper[8::16], paper[:, 8::16] = 130, 130
+        lines = [np.rint(16 * close.landmarks[line]).astype(np.int32) for line in LINES]
+        cv2.polylines(paper, lines, False, (40, 40, 40), 2, cv2.LINE_AA, shift=4)
         canvas = self._canvas(Face(paper, close.landmarks))._replace(colourful=torch.ones(1))
         return as_pixels(paint(canvas, FEATURES_ENLARGED * fields))[0]
 

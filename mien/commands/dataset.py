@@ -1,9 +1,9 @@
-import shlex
 from pathlib import Path
 
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say
 
 
@@ -26,5 +26,5 @@ def command(name: str, out: Path | None, source: str | None, overwrite: bool) ->
     with progress_bar() as progress:
         faces = omi.fetch_omi(out, source or omi.ARCHIVE, overwrite, progress)
     say(f"{faces} faces, with their ratings and mean ratings.")
-    images = shlex.quote(str(out / "images"))
+    images = quote(out / "images")
     finish(out, f"mien init study --images {images} --traits trustworthy,dominant")

@@ -1,5 +1,4 @@
 import os
-import shlex
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ import click
 
 from gan.identity.settings import LARGEST_SIZE, LOSSES, PRESETS, SMALLEST_SIZE, USUAL_SIZE
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table, warn
 
 USUAL_FRAMES = 9
@@ -143,7 +143,7 @@ def train(
     words = [out, images, *(["--labels", labels] if labels else [])]
     words += ["--column", column] if column else []
     if leads:
-        finish(out, f"mien identity evaluate {shlex.join(map(str, words))} --out evaluation")
+        finish(out, f"mien identity evaluate {' '.join(map(quote, words))} --out evaluation")
 
 
 @command.command()
@@ -194,7 +194,7 @@ def sample(
             **rest,
         )
     say(f"{len(table):,} generated pictures. Look them over in {out / SHEETS_FOLDER}.")
-    finish(out, f"mien init study --images {shlex.quote(str(out))}")
+    finish(out, f"mien init study --images {quote(out)}")
 
 
 @command.command()
@@ -225,4 +225,4 @@ def evaluate(model: Path, images: Path, out: Path, **rest: Any) -> None:
     show_table(result.summary.drop(columns="n"), decimals=3)
     for warning in result.warnings:
         warn(warning)
-    finish(out / "report.html", f"mien identity sample {shlex.quote(str(model))} --out samples")
+    finish(out / "report.html", f"mien identity sample {quote(model)} --out samples")

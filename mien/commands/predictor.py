@@ -1,10 +1,10 @@
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table
 from mien_io.errors import MienError
 
@@ -74,7 +74,7 @@ def train(
     show_table(accuracy)
     if accuracy["r2_ceiling"].isna().all():
         say("The ceiling needs the reliability.csv that `mien report` writes beside labels.csv.")
-    finish(out, f"mien predictor label {shlex.quote(str(out))} UNRATED_PHOTOS --out predicted")
+    finish(out, f"mien predictor label {quote(out)} UNRATED_PHOTOS --out predicted")
 
 
 @command.command()
@@ -96,5 +96,5 @@ def label(predictor: Path, images: Path, out: Path, **chosen: Any) -> None:
     with progress_bar() as progress:
         labels = label_faces(predictor, images, out, progress=progress, notify=say, **chosen)
     say(f"A model's estimates for {labels['stimulus'].nunique()} faces; no person rated them.")
-    arguments = shlex.join([str(images), "--labels", str(out / "labels.csv")])
+    arguments = f"{quote(images)} --labels {quote(out / 'labels.csv')}"
     finish(out / "labels.csv", f"mien train {arguments} --out model")

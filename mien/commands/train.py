@@ -1,5 +1,4 @@
 import os
-import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
@@ -10,6 +9,7 @@ import click
 
 from gan.presets import PRESETS, Settings
 from mien import options
+from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table
 from mien_io.errors import MienError
 
@@ -116,7 +116,7 @@ def command(
     if check is not None:
         say("A model's estimate of high minus low, on unseen faces, where 1 SD was asked:")
         show_table(check)
-    return finish(out, f"mien pairs {shlex.join([str(out), str(images)])} --out pairs")
+    return finish(out, f"mien pairs {quote(out)} {quote(images)} --out pairs")
 
 
 def _refuse_unknown(changed: dict[str, Any], known: Iterable[str], preset: str) -> None:

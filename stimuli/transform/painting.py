@@ -8,7 +8,7 @@ from stimuli.alignment import moved, similarity
 from stimuli.editor import Face
 from stimuli.images import as_pixels
 from stimuli.masks import outline, polygon_mask
-from stimuli.points import eye_distance
+from stimuli.points import LEFT_EYE, RIGHT_EYE, eye_distance
 from stimuli.transform.appearance import DARK, SIDE, TEXTURE_SIGMA
 from stimuli.warping import UNMOVED, Mesh
 
@@ -42,6 +42,7 @@ def paint(face: Face, reference: np.ndarray, moves: np.ndarray, maps: np.ndarray
     part: np.ndarray = face.image[top:bottom, left:right].astype(np.float32)
     if maps.any():
         fitted = Mesh(shape, (SIDE, SIDE)).warp(maps, reference, UNMOVED)
+        fitted[..., :3] *= _outside_eyes(shape)[..., None]
         part = _recoloured(part, on_photo(fitted), eye_distance(face.landmarks))
     if moves.any():
         flow = on_photo(_flow(shape, moves) @ to_photo[:, :2].T.astype("f"))
@@ -52,6 +53,13 @@ def paint(face: Face, reference: np.ndarray, moves: np.ndarray, maps: np.ndarray
     edited = face.image.copy()
     edited[top:bottom, left:right] = as_pixels(part)
     return Face(edited, face.landmarks + moves @ to_photo[:, :2].T)
+
+
+def _outside_eyes(shape: np.ndarray) -> np.ndarray:
+    """Eye colour can go with the ratings by chance, and would be a confound in a pair."""
+    softness = 0.02 * eye_distance(shape)
+    eyes = [_widened(shape[eye], 1.4) for eye in (LEFT_EYE, RIGHT_EYE)]
+    return 1 - np.max([polygon_mask(eye, (SIDE, SIDE), softness) for eye in eyes], axis=0)
 
 
 def _recoloured(part: np.ndarray, maps: np.ndarray, eyes: float) -> np.ndarray:

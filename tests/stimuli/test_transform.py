@@ -126,3 +126,14 @@ def test_transform_command(mien, photos, tmp_path):
     shares = [widths(face) / points.eye_distance(face.landmarks) for face in (start, goal, edit)]
     assert np.abs(shares[2] - shares[1]).max() < 0.1 * np.abs(shares[0] - shares[1]).max()
     assert b"Edited by mien" in (tmp_path / "o" / "face001.png").read_bytes()
+
+
+def test_eyes_keep_their_colour_when_it_goes_with_the_ratings(rated):
+    def iris(image, face):
+        x, y = np.rint(points.eye_centres(face.landmarks)[0]).astype(int)
+        return image[y - 2 : y + 3, x - 4 : x + 5].mean((0, 1))
+
+    faces = rated[0]
+    blueness = pd.DataFrame({"blue": [iris(face.image, face) @ [-1, 0, 1] for face in faces]})
+    edited = fit_transform(faces, blueness, parts="colour")[0].edit(faces[0], {"blue": 1})
+    assert abs((iris(edited, faces[0]) - iris(faces[0].image, faces[0])) @ [-1, 0, 1]) < 3
