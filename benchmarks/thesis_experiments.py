@@ -5,9 +5,10 @@
 OMI holds train/, test/ and attribute_means.csv. Finished outputs are kept, so a stopped run goes
 on. The defaults suit a CPU, and show that each experiment works: they give no usable pictures.
 
-compare    the five architectures on binary attributes that a PredCNN made continuous (4.4, 4.6)
+compare    the five architectures on binary attributes that a predictor made continuous (4.4, 4.6)
 units      Action Unit editing (4.3), with stand-ins from landmarks in OpenFace's file format
 social     chapter 5: a PredCNN labels unrated faces, and rated ones become pairs
+presets    one step of every preset at its full size; the weights are deleted
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gan.thesis.settings import THESIS_PRESETS
 from mien.cli import main as mien_main
 from stimuli.collection import find_images
 from stimuli.landmarks import load_faces
@@ -59,16 +61,12 @@ def aligned(options: argparse.Namespace) -> list[Path]:
     ]
 
 
-def fine_tune(images: Path, labels: Path, size: int, *more: object, out: Path) -> Path:
-    settings = ["--preset", "predcnn", "--size", size, "--steps", 150, "--batch-size", 16]
-    return mien("predictor", "train", images, "--labels", labels, *settings, *more, out=out)
-
-
 def compare(options: argparse.Namespace, folder: Path) -> None:
     training, test = aligned(options)
     means = pd.read_csv(options.omi / "attribute_means.csv", index_col="stimulus")[ATTRIBUTES]
     (means > means.median()).astype(int).to_csv(binary := folder / "binary.csv")
-    predictor = fine_tune(training, binary, 2 * options.size, out=folder / "predcnn")
+    quick = ["--labels", binary, "--preset", "small"]
+    predictor = mien("predictor", "train", training, *quick, out=folder / "labeller")
     labels = mien("predictor", "label", predictor, training, out=folder / "labels") / "labels.csv"
     models = [
         train(options, preset, training, labels, "--judge", "none" if place else "resnet50")
@@ -119,15 +117,29 @@ def social(options: argparse.Namespace, folder: Path) -> None:
     looks = means["gender"].map(lambda mean: "masculine" if mean > 50 else "feminine")
     looks.to_csv(rated / "faces.csv")
 
-    predictor = fine_tune(rated, ratings, 2 * options.size, out=folder / "predcnn")
+    brief = ["--preset", "predcnn", "--size", 2 * options.size, "--steps", 150, "--batch-size", 16]
+    predictor = mien(
+        "predictor", "train", rated, "--labels", ratings, *brief, out=folder / "predcnn"
+    )
     labels = mien("predictor", "label", predictor, unrated, out=folder / "labels") / "labels.csv"
     model = train(options, "thesis-128", unrated, labels)
     chosen = ["--labels", ratings, "--nearest", 10, "--balance", "gender"]
     mien("pairs", model, rated, *chosen, "--percentiles", out=folder / "pairs")
 
 
+def presets(options: argparse.Namespace, folder: Path) -> None:
+    (few := folder / "faces").mkdir(exist_ok=True)
+    for file in find_images(options.omi / "train")["file"][:24]:
+        shutil.copyfile(file, few / file.name)
+    labels = ["--labels", options.omi / "attribute_means.csv", "--traits", "happy"]
+    brief = ["--steps", 1, "--batch-size", 2, "--judge", "none"]
+    for preset in THESIS_PRESETS:
+        model = mien("train", few, *labels, "--preset", preset, *brief, out=folder / preset)
+        (model / "weights.safetensors").unlink(missing_ok=True)
+
+
 def main() -> None:
-    experiments = {each.__name__: each for each in (compare, units, social)}
+    experiments = {each.__name__: each for each in (compare, units, social, presets)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

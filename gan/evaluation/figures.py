@@ -27,7 +27,7 @@ def side_by_side(trial: Trial, contenders: Sequence[Contender], example: Example
     for contender in contenders:
         tiles += [align_face(face, trial.side).image, *contender.draw(face, moves, trial.side)]
         captions += [f"{contender.name}: source", *(f"{m.trait} → {m.target:.3g}" for m in moves)]
-    return contact_sheet(tiles, captions, len(moves) + 1, CELL)
+    return _page_wide(contact_sheet(tiles, captions, len(moves) + 1, CELL))
 
 
 def strips(trial: Trial, contender: Contender, trait: str, examples: list[Example]) -> np.ndarray:
@@ -57,9 +57,15 @@ def what_changed(trial: Trial, contender: Contender, example: Example) -> np.nda
     rows["pixels: "] = [as_pixels(128 + DIFFERENCE_GAIN * (edit - photo)) for edit in edits]
     captions = [f"{row}{move.trait} → {move.target:.3g}" for row in rows for move in moves]
     tiles = [tile for row in rows.values() for tile in row]
-    return contact_sheet(tiles, captions, len(moves), CELL)
+    return _page_wide(contact_sheet(tiles, captions, len(moves), CELL))
 
 
 def _others(contender: Contender, move: Move) -> list[str]:
     """A generator's own pictures change one trait and hold the rest."""
     return [name for name in contender.editor.traits if contender.generator and name != move.trait]
+
+
+def _page_wide(sheet: np.ndarray) -> np.ndarray:
+    """The report would stretch a narrow sheet across the page."""
+    margin = max(0, 6 * CELL - sheet.shape[1])
+    return np.pad(sheet, ((0, 0), (0, margin), (0, 0)), constant_values=255)
