@@ -22,6 +22,7 @@ from mien_io.tables import write_table
 from stimuli.images import write_image
 
 TEN = [f"s{number}" for number in range(1, 11)]
+SHORT_DEFAULT = replace(PRESETS["default"], steps=3000)
 
 
 def at_equal_budget(prefix: str, steps: int, batch_size: int, count: int, *others: str) -> dict:
@@ -34,12 +35,12 @@ def at_equal_budget(prefix: str, steps: int, batch_size: int, count: int, *other
 # For each part: its identities, and for each run its settings and its samples of each identity.
 PARTS = {
     "ten": (TEN, {"default": (PRESETS["default"], 30)}),
-    "forty": ([], {"default": (PRESETS["default"], 10)}),
-    "presets": (TEN, at_equal_budget("c-", 600, 16, 10, "default", "mixture")),
+    "forty": ([], {"default-3000": (SHORT_DEFAULT, 10)}),
+    "presets": (TEN, at_equal_budget("c-", 500, 16, 10, "default", "mixture")),
     "mnist": (
         [],
-        {"default-3000": (replace(PRESETS["default"], steps=3000), 1000)}
-        | at_equal_budget("mnist-", 1500, 32, 200, "mixture"),
+        {"default-3000": (SHORT_DEFAULT, 1000)}
+        | at_equal_budget("mnist-", 1000, 32, 200, "mixture"),
     ),
 }
 
