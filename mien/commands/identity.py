@@ -140,7 +140,7 @@ def train(
             overwrite=overwrite,
             progress=progress,
         )
-    words: list[Path | str] = [out, images, *(["--labels", labels] if labels else [])]
+    words = [str(out), str(images), *(["--labels", str(labels)] if labels else [])]
     words += ["--column", column] if column else []
     if leads:
         finish(out, f"mien identity evaluate {' '.join(map(quote, words))} --out evaluation")
