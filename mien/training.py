@@ -201,8 +201,9 @@ def _label_warnings(
         if r2 < LEAST_R2
     ]
     if faces < FEW_FACES:
+        measured = f" {CHECK_NAME} has the judge's estimate of what they deliver."
         notes.append(
-            f"Only {faces} rated faces: edits are weaker than from a large set. The model's "
-            f"{CHECK_NAME} has the judge's estimate of how much they deliver."
+            f"Only {faces} rated faces: edits are weaker than from a large set."
+            + (measured if predictability else "")
         )
     return notes

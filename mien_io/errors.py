@@ -41,13 +41,17 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def match_traits(wanted: Sequence[str], known: Sequence[str], owner: object) -> list[str]:
-    """Spell the wanted traits as `known` does, ignoring case. Wanting none means wanting all."""
+def match_known(wanted: Sequence[str], known: Sequence[str], owner: object, noun: str) -> list[str]:
+    """Spell the wanted names as `known` does, ignoring case. Wanting none means wanting all."""
     spelling = {name.casefold(): name for name in known}
     for name in wanted:
         if name.casefold() not in spelling:
             raise MienError(
-                f"{owner} has no trait '{name}'.{suggestion(name, known)} "
-                f"Its traits are: {some_of(known, 40)}."
+                f"{owner} has no {noun} '{name}'.{suggestion(name, known)} "
+                f"It has: {some_of(known, 40)}."
             )
     return list(dict.fromkeys(spelling[name.casefold()] for name in wanted)) or list(known)
+
+
+def match_traits(wanted: Sequence[str], known: Sequence[str], owner: object) -> list[str]:
+    return match_known(wanted, known, owner, "trait")

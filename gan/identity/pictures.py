@@ -12,7 +12,7 @@ import pandas as pd
 from gan.framing import framed
 from gan.identity.idx import MOST_BYTES, idx_file, read_digits
 from gan.identity.settings import LARGEST_SIZE, SMALLEST_SIZE, USUAL_SIZE
-from mien_io.errors import MienError, some_of, suggestion
+from mien_io.errors import MienError, match_known, some_of
 from mien_io.progress import Progress, silent
 from mien_io.records import content_hash
 from mien_io.tables import MISSING, find_column, read_table
@@ -74,15 +74,7 @@ def load_pictures(
 
 
 def match_identities(wanted: Sequence[str], known: Sequence[str], owner: object) -> list[str]:
-    """Spell the wanted identities as `known` does. Wanting none means wanting all."""
-    spelling = {name.casefold(): name for name in known}
-    for name in wanted:
-        if name.casefold() not in spelling:
-            raise MienError(
-                f"{owner} has no identity '{name}'.{suggestion(name, known)} "
-                f"Its identities are: {some_of(known, 20)}."
-            )
-    return list(dict.fromkeys(spelling[name.casefold()] for name in wanted)) or list(known)
+    return match_known(wanted, known, owner, "identity")
 
 
 def _named_images(
