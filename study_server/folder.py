@@ -106,7 +106,8 @@ def _bring_up_to_date(study: Study) -> None:
         with study.database.reading() as connection:
             owner = connection.scalar(sa.select(studies.c.id))
     if owner is None:
-        return _move_from_sqlite(study)
+        _move_from_sqlite(study)
+        return
     if owner != study.key("id"):
         raise MienError(
             f"{study.database.name} belongs to another study. Each study needs its own database."
