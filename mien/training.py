@@ -203,7 +203,7 @@ def _label_warnings(
     if faces < FEW_FACES:
         measured = f" {CHECK_NAME} has the judge's estimate of what they deliver."
         notes.append(
-            f"Only {faces} rated faces: edits are weaker than from a large set."
-            + (measured if predictability else "")
+            f"Only {faces} rated faces: edits are weaker and less clean than from a large set "
+            "(docs/models.md compares 150 faces with 800)." + (measured if predictability else "")
         )
     return notes

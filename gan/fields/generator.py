@@ -57,6 +57,7 @@ class FieldGenerator(nn.Module):
         raw = F.interpolate(own.contiguous(), SIDE, mode="bilinear")
         freedom = raw.new_tensor(FREEDOM)
         for level, template in enumerate(self.templates):
-            enlarged = F.interpolate(template[traits], SIDE, mode="bicubic")
+            # Plain indexing would sum its gradients in an order that varies from run to run.
+            enlarged = F.interpolate(template.index_select(0, traits), SIDE, mode="bicubic")
             raw = raw + enlarged * freedom[:, level, None, None]
         return self.layout.confine(DAMPING * raw)

@@ -128,7 +128,7 @@ def test_the_demo_runs_the_whole_loop_offline_and_again_without_fuss(mien, tmp_p
     assert len(pd.read_csv(out / "validation-report/accuracy.csv")) >= 3
 
     served = []
-    monkeypatch.setattr("mien.serving.serve_study", lambda *given, model: served.append(given))
+    monkeypatch.setattr("mien.serving.serve_study", lambda *given, **options: served.append(given))
     assert "holds the demo already" in mien("demo", "--out", out, "--port", 8123)
     assert served == [(out / "your-study", 8123)]
     assert "will not replace it" in mien("demo", "--out", out / "faces", "--overwrite", fails=True)
