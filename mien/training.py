@@ -1,8 +1,8 @@
 """Train an editor of any kind: the judge first, then the editor, then a check of its edits."""
 
 import importlib.util
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from mien_io.label_scales import write_scales
 from mien_io.model_card import write_card
 from mien_io.outputs import check_folder_is_free
 from mien_io.progress import Progress, silent, tracked
-from mien_io.runs import drop_run_unless_resumable, finish_run, open_run, run_folder
+from mien_io.runs import run_folder, running
 from mien_io.tables import write_table
 from stimuli.edit_check import check_edits, weak_edits
 from stimuli.landmarks import load_face
@@ -52,7 +52,7 @@ def train_gan(
     from gan.runner.loop import Budget
 
     hardware = choose_hardware(device)
-    budget = Budget(minutes=minutes) if minutes else Budget(steps=settings.steps)
+    budget = Budget.of(minutes, settings.steps)
 
     def fit(rated: RatedFaces, scales: pd.DataFrame, run: Path) -> dict[str, Any]:
         hardware.wait_for_others()
@@ -140,15 +140,14 @@ def _train(
     return check
 
 
-@contextmanager
 def model_run(
     data: LabelledImages, out: Path, kind: str, settings: dict[str, Any], seed: int, overwrite: bool
-) -> Iterator[Path]:
-    """Yield the run's folder, which becomes `out` when the block ends."""
+) -> AbstractContextManager[Path]:
+    """`running`, with the labels among the settings and inputs that a resumed run must share."""
     labels = {"traits": list(data.values), "label_column": data.column}
     if data.labeller:
         labels["labelled_by"] = data.labeller["inputs"]["predictor"]["sha256"]
-    run = open_run(
+    return running(
         out,
         kind,
         settings=settings | labels,
@@ -157,11 +156,6 @@ def model_run(
         simulated=data.source == "simulated",
         overwrite=overwrite,
     )
-    try:
-        yield run
-        finish_run(out, kind, overwrite)
-    finally:
-        drop_run_unless_resumable(out)
 
 
 def _split(rated: RatedFaces, seed: int) -> tuple[RatedFaces, RatedFaces]:

@@ -1,7 +1,8 @@
 """The folder of a long job. It lies beside the output until the job ends, so the job can resume."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,17 @@ def finish_run(out: Path, kind: str, overwrite: bool = False) -> None:
     shutil.rmtree(folder)
 
 
-def drop_run_unless_resumable(out: Path) -> None:
-    """After an error: a run with no checkpoint has nothing worth keeping."""
-    if not (run_folder(out) / CHECKPOINT_NAME).is_file():
-        shutil.rmtree(run_folder(out), ignore_errors=True)
+@contextmanager
+def running(out: Path, kind: str, *, overwrite: bool = False, **facts: Any) -> Iterator[Path]:
+    """Yield the run's folder, which becomes `out` when the block ends. See `open_run`."""
+    folder = open_run(out, kind, overwrite=overwrite, **facts)
+    try:
+        yield folder
+        finish_run(out, kind, overwrite)
+    finally:
+        # After an error, a run with no checkpoint has nothing worth keeping.
+        if not (folder / CHECKPOINT_NAME).is_file():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:

@@ -12,7 +12,7 @@ from gan.identity.settings import Settings
 from gan.runner.hardware import choose_hardware
 from gan.runner.loop import Budget, run_training, seed_torch
 from mien_io.progress import Progress, silent
-from mien_io.runs import drop_run_unless_resumable, finish_run, open_run, run_folder
+from mien_io.runs import run_folder, running
 
 OUTPUT_KIND = "identity-model"
 
@@ -34,7 +34,7 @@ def train_identities(
     """
     out, hardware = Path(out), choose_hardware(device)
     settings = replace(settings, steps=settings.steps_for(len(pictures.pixels)))
-    budget = Budget(minutes=minutes) if minutes else Budget(steps=settings.steps)
+    budget = Budget.of(minutes, settings.steps)
 
     def fit(run: Path) -> tuple[Any, dict[str, float]]:
         hardware.wait_for_others()
@@ -53,13 +53,11 @@ def train_identities(
     # The fingerprint stands for the inputs: a folder's hash would change with any file put in it.
     data = {"size": pictures.pixels.shape[1], "pictures": pictures.fingerprint}
     recorded = asdict(settings) | data | {"identities": pictures.identities, "minutes": minutes}
-    run = open_run(out, OUTPUT_KIND, settings=recorded, seed=seed, inputs={}, overwrite=overwrite)
-    try:
+    with running(
+        out, OUTPUT_KIND, settings=recorded, seed=seed, inputs={}, overwrite=overwrite
+    ) as run:
         generator, taken = fit(run)
         save_model(run, generator, settings, pictures, trained=taken)
-        finish_run(out, OUTPUT_KIND, overwrite)
-    finally:
-        drop_run_unless_resumable(out)
     return taken
 
 

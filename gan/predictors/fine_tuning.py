@@ -120,7 +120,7 @@ def fine_tune(
     """Train in the job's run folder. Returns the architecture, and estimates of the test faces."""
     seed_torch(job.seed)
     recipe = _FineTuning(settings, job)
-    budget = Budget(minutes=minutes) if minutes else Budget(settings.steps or EPOCHS * recipe.epoch)
+    budget = Budget.of(minutes, settings.steps or EPOCHS * recipe.epoch)
     taken = run_training(recipe, job.run, budget, job.seed, job.hardware, job.progress)
     architecture = {"kind": KIND, "backbone": BACKBONE, "side": settings.side, "trained": taken}
     return architecture, recipe.finish(job.run)

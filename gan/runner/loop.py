@@ -51,6 +51,11 @@ class Budget:
     steps: int | None = None
     minutes: float | None = None
 
+    @classmethod
+    def of(cls, minutes: float | None, steps: int | None) -> "Budget":
+        """Minutes, where given, take the place of a preset's steps."""
+        return cls(minutes=minutes) if minutes else cls(steps=steps)
+
     def spent(self, steps: int, seconds: float) -> float:
         return max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf))
 
