@@ -1,7 +1,6 @@
 """A text file or a workbook as a grid of cells, before any row is taken for the header."""
 
 import csv
-import gzip
 import io
 import re
 import warnings
@@ -15,33 +14,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
+from mien_io import text as files
 from mien_io.errors import MienError, some_of
+from mien_io.text import read_text as read_text
 
-MAX_BYTES = 500_000_000
 MAX_CELLS = 60_000_000
 MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 60
 SEPARATORS = "\t;,|"
-# A table has too few words to tell all encodings apart, so only the usual ones compete.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-
-
-def read_text(path: Path) -> str:
-    """The text of a file in any usual encoding, gzipped or not."""
-    return _decode(_read_bytes(path), path)
 
 
 def read_cells(path: Path) -> tuple[np.ndarray, str]:
     """The cells as text, one row for each of the file's, and the separator ('' in a workbook)."""
-    content = _read_bytes(path)
+    content = files.read_bytes(path)
     if content.startswith(b"PK\x03\x04"):
         return _workbook_cells(content, path), ""
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise MienError(f"{path} is an old or protected Excel file. Save it as .xlsx or CSV.")
     try:
-        return _text_cells(_decode(content, path), path)
+        return _text_cells(files.decode(content, path), path)
     except (csv.Error, pd.errors.ParserError) as error:
         if long_row := re.search(r"fields in line (\d+)", str(error)):
             raise too_many_cells(path, int(long_row[1]) - 1) from error
@@ -61,31 +53,9 @@ def too_many_cells(path: Path, row: int) -> MienError:
 
 def _too_large(path: Path) -> MienError:
     return MienError(
-        f"{path} is too large: a table may have {MAX_BYTES // 10**6} MB when unpacked, "
-        f"{MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns. Split it, or delete unused columns."
+        f"{path} is too large: a table may have {MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns. "
+        "Split it, or delete unused columns."
     )
-
-
-def _read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise _too_large(path)
-    content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise MienError(f"{path} is a damaged gzip file. Copy or download it again.") from error
-    if len(content) > MAX_BYTES:
-        raise _too_large(path)
-    return content
-
-
-def _decode(content: bytes, path: Path) -> str:
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=10)
-    text = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
-    if text is None or "\0\0" in str(text)[:1000]:
-        raise MienError(f"{path} is not a table. Save it as CSV or .xlsx.")
-    return str(text).lstrip("\ufeff")
 
 
 def _text_cells(text: str, path: Path) -> tuple[np.ndarray, str]:
@@ -129,8 +99,8 @@ def _workbook_cells(content: bytes, path: Path) -> np.ndarray:
 
     try:
         members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        if sum(member.file_size for member in members) > MAX_BYTES:
-            raise _too_large(path)
+        if sum(member.file_size for member in members) > files.MAX_BYTES:
+            raise files.too_large(path)
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

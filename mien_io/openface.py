@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from mien_io.cells import read_text
 from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, name_key, numbers, read_table
+from mien_io.text import read_text
 
 SCALE = (0.0, 5.0)
 PRESENT_FROM = 1.0

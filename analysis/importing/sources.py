@@ -17,9 +17,9 @@ from analysis.importing.columns import (
     is_housekeeping,
     is_usual_name,
 )
-from mien_io.cells import read_text
 from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, read_table
+from mien_io.text import read_text
 
 REASON = "exclusion reason"
 """The column in which a source says why a row's rater does not count."""

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mien_io import cells
+from mien_io import cells, text
 from mien_io.errors import MienError
 from mien_io.tables import find_column, numbers, read_table, write_table
 
@@ -50,22 +50,28 @@ def test_files_as_people_save_them_read_as_the_clean_one(tmp_path, form):
     assert_is_the_clean_table(read(tmp_path, SAVED[form]))
 
 
-def test_a_windows_code_page_is_decoded(tmp_path):
-    text = "Gesicht;Eigenschaft\n1;vertrauenswürdig\n2;schön und verlässlich\n3;größer\n"
-    assert read(tmp_path, text.encode("cp1252"))["Eigenschaft"].iloc[0] == "vertrauenswürdig"
-
-
 @pytest.mark.parametrize(
-    ("names", "encoding"),
-    [("zoë 鬱龘", "utf-8"), ("José niño", "cp1252"), ("Ольга Иван", "cp1251"), ("顔 😀", "utf-16")],
+    ("names", "encoding", "platform", "own"),
+    [
+        ("zoë 鬱龘", "utf-8", "linux", "utf-8"),
+        ("דוד שרה משה", "utf-8", "win32", "cp936"),
+        ("顔 😀", "utf-16", "win32", "cp1252"),
+        ("José niño Hélène", "cp1252", "linux", "utf-8"),
+        ("José niño Hélène", "cp1252", "win32", "utf-8"),
+        ("Ольга Иван", "cp1251", "linux", "utf-8"),
+        ("důvěryhodný życzliwy erős", "cp1250", "win32", "cp1250"),
+        ("akıllı Ayşe", "cp1254", "win32", "cp1254"),
+        ("vertrauenswürdig schön männlich", "mac_roman", "darwin", "utf-8"),
+    ],
 )
-def test_a_few_foreign_words_are_enough(tmp_path, names, encoding):
-    text = "face,rating\n" + "".join(f"{name},1\n" for name in names.split())
-    assert list(read(tmp_path, text.encode(encoding))["face"]) == names.split()
+def test_a_few_foreign_words_are_enough(tmp_path, monkeypatch, names, encoding, platform, own):
+    monkeypatch.setattr(text, "CODE_PAGES", text.code_pages(platform, own))
+    content = "face,rating\n" + "".join(f"{name},1\n" for name in names.split())
+    assert list(read(tmp_path, content.encode(encoding))["face"]) == names.split()
 
 
 def test_a_picture_is_no_table(tmp_path):
-    with pytest.raises(MienError, match="is not a table"):
+    with pytest.raises(MienError, match="not readable as text"):
         read(tmp_path, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0\0\0\1\0" + bytes(range(256)))
 
 
@@ -123,7 +129,7 @@ def test_a_broken_file_gets_a_message(tmp_path, content, message):
 
 
 def test_sizes_are_limited_also_when_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(text, "MAX_BYTES", 10_000)
     with pytest.raises(MienError, match="too large"):
         read(tmp_path, gzip.compress(b"1,2\n" * 10_000))
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
