@@ -17,6 +17,12 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 EXTRAS = {"demo": "all", "install": "all", "test": "all,test"}
+# Where a library has no wheel, say so at once, and not after an hour of compiling it.
+NO_COMPILING = ["--only-binary", ":all:", "--no-binary", "face-recognition-models"]
+FAILED = """\
+The installation failed; pip's message is above. The full install needs Python 3.11 to 3.14, on
+Linux, 64-bit Windows, or an Apple-silicon Mac with macOS 14 or later. To try another Python, first
+delete .venv. On other computers, `python -m pip install .` still gives you studies and reports."""
 
 
 def install(extras: str) -> None:
@@ -30,8 +36,8 @@ def install(extras: str) -> None:
     if not (ENVIRONMENT / "pyvenv.cfg").exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", pins.name]
-    if subprocess.call([*pip, "--editable", f".[{extras}]"], cwd=ROOT):
-        sys.exit("The installation failed; pip's message is above.")
+    if subprocess.call([*pip, *NO_COMPILING, "--editable", f".[{extras}]"], cwd=ROOT):
+        sys.exit(FAILED)
     stamp.touch()
 
 

@@ -1,44 +1,84 @@
 """The `mien` command: finds its subcommands, and turns errors into one message."""
 
 import importlib
+import io
 import os
-import pkgutil
+import sys
 from typing import Any
 
 import click
 
-from mien import commands
+from mien.terminal import printable
 from mien_io.errors import MienError, missing_extra, suggestion
 from mien_io.version import VERSION
+
+SECTIONS = {
+    "Getting started": "demo doctor dataset",
+    "Running a study": "init simulate serve links status rater keep-out payments pay backup export",
+    "Results": "report plan",
+    "Preparing photos": "align landmarks curate average morph transform",
+    "Models and pairs": "train pairs evaluate predictor identity",
+}
+INTERRUPTED = 130  # the status that shells expect after Ctrl-C
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(commands.__path__)
-        return sorted(module.name.replace("_", "-") for module in modules)
+        return " ".join(SECTIONS.values()).split()
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.list_commands(ctx):
             ctx.fail(
                 f"No such command '{cmd_name}'.{suggestion(cmd_name, self.list_commands(ctx))}"
             )
-        module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
-        return module.command
+        return importlib.import_module(f"mien.commands.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    (name.ljust(9), self.get_command(ctx, name).get_short_help_str(200))
+                    for name in names.split()
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except MienError as error:
-            raise click.ClickException(str(error)) from error
-        except ModuleNotFoundError as error:
-            if explained := missing_extra(error):
-                raise click.ClickException(str(explained)) from error
+        except BaseException as error:
+            if _was_interrupted(error):
+                click.echo("\nStopped.", err=True)
+                ctx.exit(INTERRUPTED)
+            if message := _explanation(error):
+                raise click.ClickException(printable(message)) from error
             raise
-        except BrokenPipeError:
-            raise  # click ends quietly on a closed pipe
-        except OSError as error:
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """A library that is still loading may turn Ctrl-C into an error of its own."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)
+    )
+
+
+def _explanation(error: BaseException) -> str | None:
+    match error:
+        case MienError():
+            return str(error)
+        case ModuleNotFoundError() if explained := missing_extra(error):
+            return str(explained)
+        case MemoryError():
+            return "This computer ran out of memory. Close other programs, or use fewer faces."
+        case BrokenPipeError():
+            return None  # click ends quietly on a closed pipe
+        case PermissionError() if error.filename:
+            return (
+                f"{error.filename2 or error.filename}: {error.strerror}. If Excel or another "
+                "program has a file there open, close it. Otherwise choose a folder of your own."
+            )
+        case OSError():
             place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from error
+            return f"{place}{error.strerror or error}"
+    return None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,7 +89,10 @@ def main() -> None:
     \b
     New here? Run `mien demo`. The usual order is
       init > serve > report > train > pairs > init --pairs > serve > report
+    Add --help to any command for its options and an example.
     """
     # By default torch's threads spin while they wait for each other. Where one has to share a
     # core with another program, that makes work of many small steps several times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # on Windows, a log has a code page

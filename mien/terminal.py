@@ -1,7 +1,10 @@
 """What every command shows: messages, tables and progress bars. Users' text is never markup."""
 
+import re
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,13 +15,20 @@ from mien_io.progress import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
+SECONDS_BETWEEN_LINES = 10
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, with which a rater's text could steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
 
 def say(message: str = "") -> None:
-    click.echo(message)
+    click.echo(printable(message))
 
 
 def warn(message: str) -> None:
-    click.echo(f"{click.style('Note:', fg='yellow', bold=True)} {message}", err=True)
+    click.echo(f"{click.style('Note:', fg='yellow', bold=True)} {printable(message)}", err=True)
 
 
 def finish(output: Path | str, next_step: str | None = None) -> None:
@@ -32,13 +42,28 @@ def show_table(table: "pd.DataFrame", decimals: int = 2) -> None:
     say(table.to_string(index=False, na_rep="-", float_format=f"{{:.{decimals}f}}".format))
 
 
+def progress_bar() -> AbstractContextManager[Progress]:
+    """Gives a progress callback: a bar for each stage or, in a log, a line now and then."""
+    return _bars() if sys.stderr.isatty() else nullcontext(_lines())
+
+
+def _lines() -> Progress:
+    shown = time.monotonic()
+
+    def advance(stage: str, done: float, total: float) -> None:
+        nonlocal shown
+        if total and time.monotonic() - shown >= SECONDS_BETWEEN_LINES:
+            shown = time.monotonic()
+            click.echo(f"{printable(stage)}: {done / total:.0%}", err=True)
+
+    return advance
+
+
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Yield a progress callback that draws one bar for each stage, on a terminal only."""
+def _bars() -> Iterator[Progress]:
     from rich import progress as rich
     from rich.console import Console
 
-    console = Console(stderr=True)
     columns = (
         rich.TextColumn("{task.description}", markup=False),
         rich.BarColumn(),
@@ -46,11 +71,11 @@ def progress_bar() -> Iterator[Progress]:
         rich.TimeRemainingColumn(elapsed_when_finished=True),
     )
     stages: dict[str, rich.TaskID] = {}
-    with rich.Progress(*columns, console=console, disable=not console.is_terminal) as bars:
+    with rich.Progress(*columns, console=Console(stderr=True)) as bars:
 
         def advance(stage: str, done: float, total: float) -> None:
             if stage not in stages:
-                stages[stage] = bars.add_task(stage)
+                stages[stage] = bars.add_task(printable(stage))
             bars.update(stages[stage], completed=done, total=total)
 
         yield advance

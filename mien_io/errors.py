@@ -3,10 +3,14 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+from mien_io.installation import install_command
+
 EXTRA_OF_MODULE = {
     "dlib": "faces",
+    "huggingface_hub": "gan",
     "pooch": "faces",
     "psycopg": "postgres",
+    "sklearn": "gan",
     "timm": "gan",
     "torch": "gan",
     "torchvision": "gan",
@@ -22,10 +26,8 @@ def missing_extra(error: ModuleNotFoundError) -> MienError | None:
     module = (error.name or "").partition(".")[0]
     if module not in EXTRA_OF_MODULE:
         return None
-    return MienError(
-        f"This needs {module}, which is not installed. "
-        f'In mien\'s folder, run: pip install ".[{EXTRA_OF_MODULE[module]}]"'
-    )
+    command = install_command(EXTRA_OF_MODULE[module])
+    return MienError(f"This needs {module}, which is not installed. Run: {command}")
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

@@ -15,11 +15,15 @@ def _draft_beside(path: Path) -> Path:
     return path.with_name(f".{path.stem[:64]}.{secrets.token_hex(4)}{path.suffix}")
 
 
+def _is_finder_file(path: Path) -> bool:
+    return path.name == ".DS_Store"
+
+
 def check_folder_is_free(path: Path, kind: str, overwrite: bool = False) -> None:
     """Refuse a folder that holds anything but, with `overwrite`, an earlier output of this kind."""
-    if path.resolve() == Path.cwd():
-        raise MienError(f"{path} is the current folder. Name a new folder inside it.")
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if Path.cwd().resolve().is_relative_to(path.resolve()):
+        raise MienError(f"{path} is, or holds, the current folder. Name a new folder inside it.")
+    if not path.exists() or (path.is_dir() and all(map(_is_finder_file, path.iterdir()))):
         return
     if read_record(path).get("kind") != kind:
         raise MienError(f"{path} already exists, and mien will not replace it. Choose a new name.")
@@ -39,17 +43,22 @@ def new_folder(path: Path, kind: str, overwrite: bool = False) -> Iterator[Path]
     draft.mkdir()
     try:
         yield draft
+        check_folder_is_free(path, kind, overwrite)  # again, as the block may have taken hours
         if target.exists():
             target.rename(replaced)
         draft.rename(target)
-        shutil.rmtree(replaced, ignore_errors=True)
     finally:
+        if replaced.exists() and not target.exists():
+            replaced.rename(target)
+        shutil.rmtree(replaced, ignore_errors=True)
         shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager
 def new_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """Yield a draft path, with the same extension, that becomes `path` when the block ends."""
+    if path.is_dir():
+        raise MienError(f"{path} is a folder. Name a file to write.")
     if path.exists() and not overwrite:
         raise MienError(f"{path} already exists. Choose a new name, or add --overwrite.")
     draft = _draft_beside(path)

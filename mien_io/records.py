@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,31 @@ FORMAT = 1
 
 
 def content_hash(path: Path) -> str:
-    """SHA-256 of a file, or of the names and contents of all visible files in a folder."""
+    """SHA-256 of a file, or of the names and contents of the files in a folder."""
     if path.is_file():
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     digest = hashlib.sha256()
-    for member in sorted(path.rglob("[!.]*")):
-        if member.is_file():
-            digest.update(json.dumps(member.relative_to(path).as_posix()).encode())
-            digest.update(content_hash(member).encode())
+    for member in _members(path):
+        digest.update(json.dumps(member.relative_to(path).as_posix()).encode())
+        digest.update(content_hash(member).encode())
     return digest.hexdigest()
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether this is hidden, or a file that Windows leaves in any folder of pictures."""
+    return path.name.startswith(".") or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
+def _members(folder: Path) -> Iterator[Path]:
+    """In one order on every system. Outputs that were put inside a folder are no part of it."""
+    for member in sorted(folder.iterdir(), key=lambda path: path.name):
+        if is_clutter(member):
+            continue
+        if member.is_file():
+            yield member
+        elif member.is_dir() and not member.is_symlink() and not (member / RECORD_NAME).exists():
+            yield from _members(member)
 
 
 def make_record(
@@ -72,7 +87,7 @@ def read_versioned_json(path: Path, newest_format: int) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         is_newer = content["format"] > newest_format
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise MienError(f"{path} is damaged. Restore it from a copy, or make it again.") from error
     if is_newer:
         raise MienError(

@@ -8,6 +8,9 @@ from hypothesis import settings
 
 from mien.cli import main
 
+# As the command sets it, but before any test imports torch: parallel workers share the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("quick")
 

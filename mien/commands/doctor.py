@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import click
 
 from mien.terminal import say
@@ -14,8 +16,10 @@ def command() -> None:
     from mien.doctor import examine
 
     for finding in examine():
-        mark = (
-            click.style("ready  ", "green") if finding.ready else click.style("missing", "yellow")
-        )
-        say(f"{mark}  {finding.subject:<20} {finding.detail}")
-    say("Next: mien demo")
+        mark, colour = ("ready", "green") if finding.ready else ("missing", "yellow")
+        click.secho(f"{mark:<9}", fg=colour, nl=False)
+        say(f"{finding.subject:<20} {finding.detail}")
+    if find_spec("torch"):
+        say("Next: mien demo")
+    else:
+        say("Next: mien init my-study --images PHOTOS (studies and reports need nothing more)")

@@ -1,9 +1,14 @@
+import os
+import pkgutil
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
+from mien import commands, terminal
 from mien.cli import main
 
 
@@ -33,5 +38,46 @@ def test_help_imports_nothing_heavy():
 def test_doctor_gives_the_install_command_of_a_missing_extra(mien, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     lines = mien("doctor").splitlines()
-    assert any(line.startswith("missing") and 'pip install ".[gan]"' in line for line in lines)
+    wanted = f'pip install -e "{Path(__file__).parents[2]}[gan]"'
+    assert any(line.startswith("missing") and line.endswith(wanted) for line in lines)
     assert any(line.startswith("ready") and "dlib" in line for line in lines)
+
+
+def test_every_command_stands_in_a_section_of_the_help(mien):
+    listed = {line.split()[0] for line in mien("--help").splitlines() if line.strip()}
+    modules = {module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)}
+    assert modules <= listed
+
+
+def test_ctrl_c_that_a_library_disguises_still_stops_quietly(monkeypatch):
+    def half_loaded():
+        try:
+            raise KeyboardInterrupt
+        except KeyboardInterrupt:
+            raise ImportError("initialization failed") from None
+
+    monkeypatch.setattr("mien.doctor.examine", half_loaded)
+    result = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
+    assert (result.exit_code, result.output.strip()) == (130, "Stopped.")
+
+
+def test_users_text_cannot_steer_the_terminal(capsys):
+    terminal.say("naïve\x1b]0;title\x07\r")
+    assert capsys.readouterr().out == "naïve\\x1b]0;title\\x07\\r\n"
+
+
+def test_a_log_gets_lines_of_progress(capsys, monkeypatch):
+    with terminal.progress_bar() as progress:
+        progress("Training", 1, 4)
+        monkeypatch.setattr(terminal, "SECONDS_BETWEEN_LINES", 0)
+        progress("Training", 2, 4)
+    assert capsys.readouterr().err == "Training: 50%\n"
+
+
+def test_a_name_outside_the_logs_code_page_does_not_end_the_command(tmp_path):
+    from mien.demo.faces import write_faces
+
+    write_faces(tmp_path / "photos", count=2, size=64)
+    command = [sys.executable, "-m", "mien", "average", "photos", "--out", "顔.png"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert rb"Wrote \u9854.png" in subprocess.check_output(command, cwd=tmp_path, env=environment)

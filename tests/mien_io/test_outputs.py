@@ -72,3 +72,33 @@ def test_a_run_resumes_only_with_the_same_settings(tmp_path):
         open_run(out, "model", settings={"guides": ("b",)}, **same)
     finish_run(out, "model")
     assert [path.name for path in tmp_path.rglob("*")] == ["model", "mien.json"]
+
+
+def test_a_folders_hash_leaves_out_the_outputs_inside_it(tmp_path):
+    (tmp_path / "a.png").write_text("a")
+    before = content_hash(tmp_path)
+    make(tmp_path / "model.unfinished", "weights")
+    (tmp_path / "Thumbs.db").write_text("b")
+    assert content_hash(tmp_path) == before
+
+
+def test_a_folder_that_appears_during_the_work_is_kept(tmp_path):
+    with pytest.raises(MienError, match="will not replace"), new_folder(tmp_path / "out", "pairs"):
+        (tmp_path / "out").mkdir()
+        (tmp_path / "out" / "photo.jpg").touch()
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "photo.jpg"]
+
+
+def test_ctrl_c_between_the_two_renames_puts_the_earlier_output_back(tmp_path, monkeypatch):
+    make(tmp_path / "out", "first")
+    rename = type(tmp_path).rename
+
+    def interrupted(path, target):
+        if (path / "a.txt").read_text() == "second":
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(type(tmp_path), "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        make(tmp_path / "out", "second", overwrite=True)
+    assert [path.read_text() for path in tmp_path.glob("*/a.txt")] == ["first"]
