@@ -11,7 +11,9 @@ from sqlalchemy import Connection, Row
 from study_server.schema import ACTIVE, COMPLETED, cells, raters, studies, trials
 from study_server.study import Study
 
-TIE_BREAK_PRIME = 2**31 - 1
+LOT_PRIME, LOT_MULTIPLIER = 2**31 - 1, 742_938_285
+"""A Lehmer generator draws a cell's next lot each time that it is given out or back. Faces that
+went out together are thereby scattered, which links raters' face sets into one design."""
 SHORTEST_BLOCK = 20
 """A few faces alone give a rater no range to judge by, so short blocks are topped up."""
 
@@ -72,25 +74,24 @@ def _choose_cells(
 ) -> list[Row]:
     """The least-taken cells whose faces are not in `seen`, to which they are then added."""
     size = study.config.blocks.faces
-    # A fresh shuffle of the ties for each block links raters' face sets into one design.
-    factor = sa.literal(study.random.randrange(1, TIE_BREAK_PRIME), sa.BigInteger)
     query = (
         sa.select(cells.c.item, cells.c.taken, cells.c.high_on_right)
         .where(cells.c.trait == trait)
-        .order_by(cells.c.taken, cells.c.lot * factor % TIE_BREAK_PRIME)
+        .order_by(cells.c.taken, cells.c.lot)
     )
     if not study.is_validation:  # where several pairs may share a face, no limit is sure
         query = query.limit(size + len(seen))
     chosen: list[Row] = []
-    for cell in connection.execute(query).all():
-        face = study.manifest.items[cell.item].face
-        if face in seen:
-            continue
-        is_needed = cell.taken < target
-        if len(chosen) == size or not (is_needed or 0 < len(chosen) < SHORTEST_BLOCK):
-            break
-        chosen.append(cell)
-        seen.add(face)
+    with connection.execute(query) as neediest_first:
+        for cell in neediest_first:
+            face = study.manifest.items[cell.item].face
+            if face in seen:
+                continue
+            is_needed = cell.taken < target
+            if len(chosen) == size or not (is_needed or 0 < len(chosen) < SHORTEST_BLOCK):
+                break
+            chosen.append(cell)
+            seen.add(face)
     return chosen
 
 
@@ -103,15 +104,18 @@ def settle(connection: Connection, rater_id: int) -> None:
     taken, counted = holds - rater.holds, counts - rater.counts
     if not (taken or counted):
         return
+    totals = {"counted": cells.c.counted + counted}
+    if taken:
+        totals |= {
+            "taken": cells.c.taken + taken,
+            "high_on_right": cells.c.high_on_right + taken * sa.func.coalesce(trials.c.expected, 0),
+            "lot": cells.c.lot * LOT_MULTIPLIER % LOT_PRIME,
+        }
     connection.execute(
         cells.update()
         .where(trials.c.rater_id == rater_id, IS_FIRST_ANSWER)
         .where(cells.c.trait == trials.c.trait, cells.c.item == trials.c.item)
-        .values(
-            taken=cells.c.taken + taken,
-            counted=cells.c.counted + counted,
-            high_on_right=cells.c.high_on_right + taken * sa.func.coalesce(trials.c.expected, 0),
-        )
+        .values(totals)
     )
     connection.execute(
         raters.update().where(raters.c.id == rater_id).values(holds=holds, counts=counts)

@@ -1,6 +1,7 @@
 """The Flask app for one study."""
 
 import logging
+import mimetypes
 import re
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,9 @@ from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from study_server import dashboard, rater_pages, sign_in
+from study_server import rater_pages, sign_in
 from study_server.context import current_study
+from study_server.dashboard import pages as dashboard
 from study_server.limits import LARGEST_REQUEST, Limits
 from study_server.refusal import Refusal
 from study_server.study import Study
@@ -27,6 +29,10 @@ CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'"
 )
 logger = logging.getLogger(__name__)
+
+# Windows' registry can call these plain text, which browsers refuse to run or apply.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
 
 class ResearcherSessions(SecureCookieSessionInterface):

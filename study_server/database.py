@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,12 @@ SQLITE_SETTINGS = (
     "secure_delete = ON",  # erased raters leave no bytes behind
     "foreign_keys = ON",
 )
+UNGUARDED_SETTINGS = (
+    "synchronous = OFF",
+    "secure_delete = OFF",
+    "cache_size = -64000",
+    "wal_autocheckpoint = 20000",
+)
 
 
 class Database:
@@ -33,8 +40,11 @@ class Database:
         if isinstance(location, Path):
             url = sa.URL.create("sqlite", database=str(location))
             self.name = str(location)
-            self.engine = sa.create_engine(url, hide_parameters=True, pool_size=32)
-            sa.event.listen(self.engine, "connect", _set_up_sqlite)
+            # SQLite's cache outlasts only its own connection's writes, so the last one is reused.
+            self.engine = sa.create_engine(
+                url, hide_parameters=True, pool_size=32, pool_use_lifo=True
+            )
+            sa.event.listen(self.engine, "connect", partial(_apply, SQLITE_SETTINGS))
             # SQLite's own wait for its one writer sleeps and polls; a lock hands over at once.
             self._turn = threading.Lock()
         else:
@@ -94,6 +104,11 @@ class Database:
             for (_, outcome), result in zip(jobs, results, strict=True):
                 outcome.set_result(result)
 
+    def trade_safety_for_speed(self) -> None:
+        """For a SQLite draft, which a crash would make worthless anyway."""
+        self.engine.dispose()
+        sa.event.listen(self.engine, "connect", partial(_apply, UNGUARDED_SETTINGS))
+
     def forget_old_pages(self) -> None:
         """Empty SQLite's log, which still holds the bytes of deleted rows."""
         if self.is_sqlite:
@@ -104,8 +119,8 @@ class Database:
         self.engine.dispose()
 
 
-def _set_up_sqlite(connection: Any, record: Any) -> None:
-    for setting in SQLITE_SETTINGS:
+def _apply(settings: tuple[str, ...], connection: Any, record: Any) -> None:
+    for setting in settings:
         connection.execute(f"PRAGMA {setting}")
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from mien_io.errors import MienError, match_traits
-from study_server.allocation import TIE_BREAK_PRIME
+from study_server.allocation import LOT_PRIME
 from study_server.config import FEWEST_SCREENING_FACES, Config
 from study_server.config_file import CONFIG_NAME, read_config
 from study_server.schema import cells, raters, studies, trials
@@ -87,7 +87,7 @@ def _lay_out_cells(connection: Connection, study: Study) -> None:
     for table in (trials, raters, cells):  # before launch, the only raters are previews
         connection.execute(table.delete())
     for trait, items in study.items_by_trait.items():
-        lots = Random(trait).sample(range(TIE_BREAK_PRIME), len(items))
+        lots = Random(trait).sample(range(1, LOT_PRIME), len(items))
         connection.execute(
             sa.insert(cells).values(trait=trait, taken=0, counted=0, high_on_right=0),
             [{"item": item, "lot": lot} for item, lot in zip(items, lots, strict=True)],

@@ -64,11 +64,12 @@ def estimate(study: Study) -> Estimate:
 def _usable_faces(study: Study) -> list[int]:
     """For each trait, how many of its faces one rater can be given."""
     items, screened = study.manifest.items, study.screening_trials // 2
+    if study.is_validation:
+        return [
+            len({items[pair].face for pair in pairs}) for pairs in study.items_by_trait.values()
+        ]
     is_spared = not study.manifest.screening_items and len(items) >= SMALL_SET * screened
-    return [
-        len({items[name].face for name in names}) - (screened if is_spared else 0)
-        for names in study.items_by_trait.values()
-    ]
+    return [len(items) - (screened if is_spared else 0)] * len(study.config.traits)
 
 
 def launch_notes(study: Study) -> list[str]:

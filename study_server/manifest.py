@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mien_io.errors import MienError
 from mien_io.records import read_versioned_json, write_json
@@ -12,7 +13,7 @@ MANIFEST_NAME = "stimuli.json"
 FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Item:
     files: list[str]
     """One face, or a pair's low and high edits, relative to the study's folder."""
@@ -33,17 +34,24 @@ class Manifest:
         items = [*self.items.values(), *self.screening_items.values()]
         return [file for item in items for file in item.files]
 
+    def as_dict(self) -> dict[str, Any]:
+        """As `asdict` would give it, without the copying that takes most of its time."""
+        groups = {"items": self.items, "screening_items": self.screening_items}
+        return {"kind": self.kind} | {
+            key: {name: vars(item) for name, item in items.items()} for key, items in groups.items()
+        }
+
     def fingerprint(self, folder: Path) -> str:
         """Changes when a picture is added, dropped or swapped for one of another length."""
         try:
             sizes = [(folder / file).stat().st_size for file in self.files()]
         except FileNotFoundError as error:
             raise MienError(f"{error.filename} is missing. Restore it from a copy.") from error
-        return hashlib.sha256(json.dumps([asdict(self), sizes]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([self.as_dict(), sizes]).encode()).hexdigest()
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    write_json(folder / MANIFEST_NAME, {"format": FORMAT, **asdict(manifest)})
+    write_json(folder / MANIFEST_NAME, {"format": FORMAT, **manifest.as_dict()})
 
 
 def read_manifest(folder: Path) -> Manifest:

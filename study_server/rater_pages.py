@@ -10,12 +10,13 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 from sqlalchemy import Row
 
-from study_server import life_cycle, management, rater_view, recruiters, sign_in, sona
+from study_server import life_cycle, management, rater_view, recruiters, sign_in
 from study_server.answers import Answer, save_answers
 from study_server.context import current_limits, current_study
 from study_server.estimate import estimate
 from study_server.keep_out import is_kept_out
 from study_server.limits import MOST_ANSWERS_AT_ONCE
+from study_server.paying import sona
 from study_server.recruiters import Arrival
 from study_server.refusal import Refusal
 from study_server.schema import COMPLETED, FINISHED

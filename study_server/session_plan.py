@@ -27,8 +27,8 @@ def plan_session(
         fresh = [trait for trait in study.config.traits if has_faces_to_spare or trait not in rated]
         trait = study.random.choice(fresh or study.config.traits)
         parts.insert(0, _screening_trials(screening_faces, trait, study.random))
-    rows = [trial | {"block": number} for number, part in enumerate(parts) for trial in part]
-    return [row | {"position": position} for position, row in enumerate(rows)]
+    in_order = ((block, trial) for block, part in enumerate(parts) for trial in part)
+    return [trial | {"block": block, "position": at} for at, (block, trial) in enumerate(in_order)]
 
 
 def _screening_faces(connection: Connection, study: Study, traits: dict[str, int]) -> list[str]:

@@ -5,7 +5,7 @@ import click
 
 from mien import options
 from mien.quoting import quote
-from mien.terminal import say, show_table
+from mien.terminal import progress_bar, say, show_table
 from mien_io.errors import MienError
 
 
@@ -33,16 +33,16 @@ def command(study: Path, send: bool, not_paid: tuple[str, ...]) -> None:
 
     import pandas as pd
 
-    from study_server import ledger
     from study_server.folder import open_study
     from study_server.management import look_up
-    from study_server.paying import pay
+    from study_server.paying import ledger
+    from study_server.paying.settling import pay
 
-    with open_study(study) as opened:
+    with open_study(study) as opened, progress_bar() as progress:
         for name in not_paid:
             if not ledger.release(opened, ledger.BONUS, [look_up(opened, name).id]):
                 raise MienError(f"{name} has no unconfirmed bonus. Leave out --not-paid {name}.")
-        steps = pay(opened, send, os.environ.get("PROLIFIC_API_TOKEN", ""))
+        steps = pay(opened, send, os.environ.get("PROLIFIC_API_TOKEN", ""), progress)
     if not steps:
         say("Nothing is due.")
         return

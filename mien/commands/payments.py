@@ -21,7 +21,7 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     from mien_io.outputs import new_file
     from mien_io.tables import write_table
     from study_server.folder import open_study
-    from study_server.payments import payment_list
+    from study_server.paying.owed import payment_list
 
     with open_study(study) as opened, new_file(out, overwrite) as draft:
         table = payment_list(opened)

@@ -45,8 +45,8 @@ class RaterClient:
             self.connection.request(method, path, body, {"Content-Type": "application/json"})
             reply = self.connection.getresponse()
             content = reply.read()
-        except (OSError, http.client.HTTPException):
-            self.connection.close()  # so that the next request starts afresh
+        except BaseException:  # on Ctrl-C too, or the server would wait for the rest
+            self.connection.close()
             raise
         if reply.status >= 400:
             is_json = reply.getheader("Content-Type") == "application/json"

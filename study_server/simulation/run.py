@@ -2,6 +2,7 @@
 
 import heapq
 import shutil
+import socket
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from mien_io.errors import MienError
 from mien_io.outputs import new_folder
-from mien_io.progress import Progress, silent
+from mien_io.progress import Progress, silent, tracked
 from mien_io.records import write_record
 from study_server.app import create_app
 from study_server.config import Recruitment, Server
@@ -71,7 +72,7 @@ def simulate(
             raise MienError(f"{folder} is a validation study, which cannot draw on ratings.")
         origin = ratings_file or "The ratings table"
         spreads = {} if ratings is None else real_spreads(original, ratings, ratings_scale, origin)
-        _copy_design(original, draft)
+        _copy_design(original, draft, progress)
         settings = {"raters": raters, "careless": careless, "dropout": dropout}
         inputs = {"ratings": ratings_file}
         write_record(
@@ -79,6 +80,7 @@ def simulate(
         )
         start_study(draft)
         with open_study(draft, serving=True) as study, _serving(study) as port:
+            study.database.trade_safety_for_speed()
             random = study.random = Random(seed)
             world = World(Random(random.random()), spreads, high_chances or {})
             crowd = Crowd(world, Random(random.random()), careless, dropout, raters)
@@ -86,11 +88,13 @@ def simulate(
             return overview(study)
 
 
-def _copy_design(original: Study, draft: Path) -> None:
+def _copy_design(original: Study, draft: Path, progress: Progress) -> None:
     """The stimuli and the design. No rater, secret, recruiter or database address comes along."""
     for name in ("images", "screening"):
-        if (original.folder / name).is_dir():
-            shutil.copytree(original.folder / name, draft / name)
+        if files := list(original.folder.glob(f"{name}/*.*")):
+            (draft / name).mkdir()
+            for file in tracked(files, "Copying pictures", progress):
+                shutil.copyfile(file, draft / name / file.name)
     for name in (MANIFEST_NAME, PAIRS_NAME if original.is_validation else FACES_NAME):
         shutil.copyfile(original.folder / name, draft / name)
     config = original.config.model_copy(update={"recruitment": Recruitment(), "server": Server()})
@@ -107,11 +111,16 @@ class _QuietHandler(WSGIRequestHandler):
 @contextmanager
 def _serving(study: Study) -> Iterator[int]:
     """In this process, so that the server and the raters can share a simulated clock."""
-    server = make_server("127.0.0.1", 0, create_app(study), request_handler=_QuietHandler)
+    # Left to bind a socket itself, the server would look up its name, which can stall on macOS.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        host, port = listener.getsockname()
+        server = make_server(
+            host, port, create_app(study), request_handler=_QuietHandler, fd=listener.fileno()
+        )
     thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
     thread.start()
     try:
-        yield server.port
+        yield port
     finally:
         server.shutdown()
         thread.join()
@@ -125,6 +134,7 @@ def _run(study: Study, port: int, crowd: Crowd, progress: Progress) -> None:
     working: list[tuple[float, int, Iterator[float], SimulatedRater]] = []
     next_arrival, is_recruiting = now, True
     while working or is_recruiting:
+        progress("Simulating raters", min(arrived if crowd.size else done, expected), expected)
         if working and (not is_recruiting or working[0][0] <= next_arrival):
             now, number, visit, rater = heapq.heappop(working)
             if (seconds := next(visit, None)) is not None:
@@ -132,7 +142,6 @@ def _run(study: Study, port: int, crowd: Crowd, progress: Progress) -> None:
                 continue
             has_counted = _has_counted(study, rater)
             failures, done = 0 if has_counted else failures + 1, done + has_counted
-            progress("Simulating raters", min(arrived if crowd.size else done, expected), expected)
             continue
         now = next_arrival
         next_arrival += SECONDS_BETWEEN_ARRIVALS

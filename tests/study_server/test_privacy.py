@@ -9,7 +9,7 @@ from PIL import Image
 from study_server import backups
 from study_server.create import create_rating_study
 from study_server.export import study_tables
-from study_server.payments import payment_list
+from study_server.paying.owed import payment_list
 from tests.study_server.prolific_stand_in import link
 from tests.study_server.support import PROLIFIC, Site, all_bytes, write_photos
 

@@ -6,8 +6,8 @@ from flask import Flask, request
 
 from mien_io.errors import MienError
 from study_server import backups
-from study_server.paying import pay
-from study_server.payments import payment_list
+from study_server.paying.owed import payment_list
+from study_server.paying.settling import pay
 from tests.study_server.prolific_stand_in import TOKEN, StandIn, link
 from tests.study_server.support import PROLIFIC, Rater, constant, in_thread
 

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from mien_io.errors import MienError
 from study_server import management
 from study_server.export import study_tables
-from study_server.paying import pay
-from study_server.payments import payment_list
+from study_server.paying.owed import payment_list
+from study_server.paying.settling import pay
 from study_server.schema import events, raters, trials
 from study_server.sign_in import new_key
 from tests.study_server.prolific_stand_in import TOKEN, StandIn, link

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import Row
 
-from study_server import ledger
 from study_server.estimate import estimate
 from study_server.overview import status_now
+from study_server.paying import ledger
 from study_server.recruiters import exit_for
 from study_server.schema import COMPLETED, FINISHED, SCREENED_OUT, raters
 from study_server.study import Study
@@ -21,16 +21,6 @@ class Owed:
     rater: Row
     cents: int
     bonus_cents: int
-
-
-@dataclass(frozen=True)
-class Step:
-    """One line of what `mien pay` did, or would do."""
-
-    rater: str
-    action: str
-    amount: float | None = None
-    note: str = ""
 
 
 def amounts_owed(study: Study) -> list[Owed]:

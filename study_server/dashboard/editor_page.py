@@ -24,8 +24,8 @@ from stimuli.images import write_image
 from stimuli.landmarks import load_face
 from stimuli.pairs.plan import MOST_STRENGTH, PairModel, edit_note, plan_pairs
 from stimuli.sheets import thumbnail
-from study_server import pair_sets
 from study_server.context import current_study
+from study_server.dashboard import pair_sets
 from study_server.export import faces_table
 
 PREVIEW_SIDE = 640

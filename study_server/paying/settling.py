@@ -4,14 +4,27 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy import Row
+
 from mien_io.errors import MienError
-from study_server import ledger, sona
-from study_server.payments import Owed, Step, amounts_owed
-from study_server.prolific_api import MOST_APPROVALS, MOST_BONUSES, Prolific, Refused
+from mien_io.progress import Progress, silent, tracked
+from study_server.paying import ledger, sona
+from study_server.paying.owed import Owed, amounts_owed
+from study_server.paying.prolific_api import MOST_APPROVALS, MOST_BONUSES, Prolific, Refused
 from study_server.schema import COMPLETED, FINISHED
 from study_server.study import Study
 
 ENDED_UNPAID = ("RETURNED", "TIMED-OUT")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of what `mien pay` did, or would do."""
+
+    rater: str
+    action: str
+    amount: float | None = None
+    note: str = ""
 
 
 @dataclass
@@ -27,12 +40,14 @@ class Plan:
     """What Prolific shows as paid and the ledger does not: by kind and rater, the cents."""
 
 
-def pay(study: Study, send: bool = False, token: str = "") -> list[Step]:
+def pay(
+    study: Study, send: bool = False, token: str = "", progress: Progress = silent
+) -> list[Step]:
     """What is due, and with `send`, pay it. `token` is Prolific's API token."""
     service = study.config.recruitment.service
     owed = [entry for entry in amounts_owed(study) if entry.rater.status in FINISHED]
     if service == "sona":
-        return _grant_credits(study, owed, send)
+        return _grant_credits(study, owed, send, progress)
     if service != "prolific":
         raise MienError(
             f"mien can pay through Prolific and SONA, but this study recruits by '{service}' "
@@ -41,15 +56,15 @@ def pay(study: Study, send: bool = False, token: str = "") -> list[Step]:
     if not token.strip():
         raise MienError("Put your Prolific API token in the variable PROLIFIC_API_TOKEN.")
     prolific = Prolific(study, token.strip())
-    plan = _reconcile(prolific, owed)
+    plan = _reconcile(prolific, owed, progress)
     if send:
         _carry_out(prolific, plan)
     return plan.steps
 
 
-def _grant_credits(study: Study, owed: list[Owed], send: bool) -> list[Step]:
+def _grant_credits(study: Study, owed: list[Owed], send: bool, progress: Progress) -> list[Step]:
     granted, steps = ledger.states(study, ledger.CREDIT), []
-    for rater in (entry.rater for entry in owed):
+    for rater in tracked([entry.rater for entry in owed], "Checking credits", progress):
         if rater.id in granted or not rater.recruiter_ids:
             continue
         try:
@@ -61,28 +76,34 @@ def _grant_credits(study: Study, owed: list[Owed], send: bool) -> list[Step]:
     return steps
 
 
-def _reconcile(prolific: Prolific, owed: list[Owed]) -> Plan:
+def _reconcile(prolific: Prolific, owed: list[Owed], progress: Progress) -> Plan:
     """Set our outcomes against Prolific's. A link's ids are only claims until Prolific has them."""
     study_ids = sorted({entry.rater.recruiter_ids.get("study", "") for entry in owed} - {""})
     submissions = {
         (study_id, submission["participant_id"].casefold()): submission
-        for study_id in study_ids
+        for study_id in tracked(study_ids, "Fetching submissions", progress)
         for submission in prolific.submissions(study_id)
     }
     approved, bonused = (ledger.states(prolific.study, k) for k in (ledger.APPROVAL, ledger.BONUS))
     plan = Plan()
-    for entry in owed:
+    for entry in tracked(owed, "Checking raters", progress):
         rater, ids = entry.rater, entry.rater.recruiter_ids
         submission = submissions.get((ids.get("study", ""), ids.get("participant", "").casefold()))
         if submission is None:
             if rater.id not in approved and rater.id not in bonused:
-                why = "Withdrew, so their id is gone" if rater.erased else "Prolific has no record"
-                plan.steps.append(Step(rater.pseudonym, "check", note=f"{why}."))
+                plan.steps.append(Step(rater.pseudonym, "check", note=_why_unknown(rater)))
             continue
         bonus = _plan_reward(plan, entry, submission, rater.id in approved)
         if bonused.get(rater.id) != ledger.DONE and (bonus or rater.id in bonused):
             _plan_bonus(plan, prolific, entry, submission, bonus, rater.id in bonused)
     return plan
+
+
+def _why_unknown(rater: Row) -> str:
+    if rater.erased:
+        return "Withdrew, so their id is gone."
+    counting = " Their answers count until you exclude them." if rater.counts else ""
+    return f"Prolific has no record.{counting}"
 
 
 def _plan_reward(plan: Plan, entry: Owed, submission: dict[str, Any], is_approved: bool) -> int:

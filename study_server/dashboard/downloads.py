@@ -27,7 +27,7 @@ def _build(folder: Path, kind: str) -> bytes:
 def _write_payments(folder: Path, out: Path) -> None:
     from mien_io.tables import write_table
     from study_server.folder import open_study
-    from study_server.payments import payment_list
+    from study_server.paying.owed import payment_list
 
     with open_study(folder) as study:
         write_table(payment_list(study), out)

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from mien_io.errors import MienError
-from study_server import outside
+from study_server.paying import outside_calls
 from study_server.study import Study
 
 MOST_APPROVALS = 1000
@@ -66,10 +66,10 @@ class Prolific:
         url = self.study.config.recruitment.api_url.rstrip("/") + path
         headers = {"Authorization": f"Token {self.token}", "Content-Type": "application/json"}
         content = None if body is None else json.dumps(body).encode()
-        status, reply = outside.call(self.study, url, content, headers)
+        status, reply = outside_calls.call(self.study, url, content, headers)
         if 400 <= status < 500 and status != 408:
             raise Refused(status, reply)
-        unclear = outside.NoReply(
+        unclear = outside_calls.NoReply(
             f"Prolific gave no usable reply (HTTP {status}). It is safe to run the command again."
         )
         if status >= 300:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from sqlalchemy import Row
 
 from mien_io.errors import MienError
-from study_server import ledger, outside
+from study_server.paying import ledger, outside_calls
 from study_server.study import Study
 
 GRANTED = re.compile(r"<(\w+:)?credit_status[^>]*>\s*G\s*<")
@@ -23,7 +23,7 @@ def grant_credit(study: Study, rater: Row) -> None:
             return
         url = urlsplit(study.config.recruitment.credit_url)
         query = dict(parse_qsl(url.query)) | {"survey_code": rater.recruiter_ids["participant"]}
-        status, body = outside.call(study, url._replace(query=urlencode(query)).geturl())
+        status, body = outside_calls.call(study, url._replace(query=urlencode(query)).geturl())
         if not GRANTED.search(body.decode(errors="replace")):  # the status says nothing
             raise MienError(
                 f"SONA granted no credit (HTTP {status}). Check recruitment.credit_url, "

@@ -1,4 +1,4 @@
-"""The researcher's pages. All of them lie behind the sign-in."""
+"""The overview, the raters, the log and the downloads."""
 
 import io
 import threading
@@ -21,8 +21,8 @@ from flask.typing import ResponseReturnValue
 from mien_io.errors import MienError
 from study_server import management, sign_in
 from study_server.context import current_study
+from study_server.dashboard.downloads import FILE_NAMES, build_download
 from study_server.design import has_unserved_edits
-from study_server.downloads import FILE_NAMES, build_download
 from study_server.estimate import estimate, launch_notes
 from study_server.overview import agreement, overview, status_now
 from study_server.recruiters import worker_link
@@ -55,7 +55,7 @@ def blueprint(model: "PairModel | None") -> Blueprint:
     pages.get(f"/download/<any{tuple(FILE_NAMES)}:kind>")(download)
     pages.get("/log")(log)
     if model is not None:
-        from study_server.editor_page import editor_blueprint
+        from study_server.dashboard.editor_page import editor_blueprint
 
         pages.register_blueprint(editor_blueprint(model), url_prefix="/editor")
     return pages

@@ -1,0 +1,1 @@
+"""The researcher's pages, which all lie behind the sign-in."""

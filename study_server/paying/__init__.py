@@ -1,0 +1,1 @@
+"""What raters are owed, and paying it through Prolific or SONA."""
