@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import special
-from statsmodels.stats.sandwich_covariance import cov_cluster
 
 from analysis.estimate import Estimate, t_margin
 
@@ -16,10 +15,10 @@ class Contrast(NamedTuple):
     se: float
     df: float
 
-    @property
-    def interval(self) -> Estimate:
+    def interval(self, least: float, most: float) -> Estimate:
+        """Cut off at the possible values: with few raters, a t interval runs far past them."""
         margin = t_margin(self.se, self.df)
-        return Estimate(self.value, self.value - margin, self.value + margin)
+        return Estimate(self.value, max(self.value - margin, least), min(self.value + margin, most))
 
     @property
     def p(self) -> float:
@@ -53,7 +52,7 @@ def clustered_contrast(
     if other is not None and other.nunique() > 1:
         others = pd.factorize(other)[0]
         parts.append(_one_way(influence, others))
-        cells, _ = _one_way(influence, units * (others.max() + 1) + others)
+        cells, _ = _one_way(influence, pd.factorize(units * (others.max() + 1) + others)[0])
         variance = max(variance + parts[-1][0] - cells, variance, parts[-1][0])
     spread = sum(part**2 / df for part, df in parts)
     fewest = min(df for _, df in parts)
@@ -63,20 +62,15 @@ def clustered_contrast(
 
 def _one_way(influence: np.ndarray, cluster: np.ndarray) -> tuple[float, float]:
     """The variance, and its degrees of freedom: fewer where a few clusters hold most rows."""
-    cluster = pd.factorize(cluster)[0]
-    sizes = np.bincount(cluster).astype(float)
-    effective = sizes.sum() ** 2 / (sizes @ sizes)
-    if len(sizes) < 2:
+    sizes, totals = np.bincount(cluster), np.bincount(cluster, influence)
+    if np.count_nonzero(sizes) < 2:
         return math.nan, 1.0
-    raw = cov_cluster((influence[:, None], np.eye(1)), cluster, use_correction=False).item()
-    return raw * effective / (effective - 1), max(effective - 1, 1.0)
+    effective = len(cluster) ** 2 / (sizes @ sizes)
+    return totals @ totals * effective / (effective - 1), max(effective - 1, 1.0)
 
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's correction over the tests that could be made."""
-    from statsmodels.stats.multitest import multipletests
-
-    made = p.dropna()
-    if made.empty:
-        return p
-    return pd.Series(multipletests(made, method="holm")[1], made.index).reindex(p.index)
+    # statsmodels' version runs the garbage collector, which takes longer than all the tests.
+    made = p.dropna().sort_values()
+    return (made * np.arange(len(made), 0, -1)).cummax().clip(upper=1).reindex(p.index)

@@ -58,9 +58,13 @@ class ReportData:
         chosen = (table["question"] == question) & (table["phase"] == phase)
         table = table[chosen & (table["included"] | everyone)]
         if "rater" in table and "stimulus" in table:
-            cells = table.groupby(["trait", "stimulus", "rater"], observed=True, sort=False)
-            table = table.assign(repeat=cells.cumcount())
+            table = table.assign(repeat=look_numbers(table))
         return table
+
+    @cached_property
+    def everyones(self) -> pd.DataFrame:
+        """What would count if no rater were excluded."""
+        return self.select(everyone=True)
 
     @cached_property
     def counted(self) -> pd.DataFrame:
@@ -79,6 +83,14 @@ def by_trait(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield str(trait), rows
 
 
+def look_numbers(ratings: pd.DataFrame) -> pd.Series:
+    """0 for a rater's first row for a face and trait, 1 for the next, and so on."""
+    keys = ["trait", "stimulus", "rater"]
+    if not ratings.duplicated(keys).any():
+        return pd.Series(0, ratings.index)
+    return ratings.groupby(keys, observed=True, sort=False).cumcount()
+
+
 def first_looks(ratings: pd.DataFrame) -> pd.DataFrame:
     return ratings[ratings["repeat"] == 0] if "repeat" in ratings else ratings
 
@@ -88,7 +100,14 @@ def one_for_each_rater(ratings: pd.DataFrame) -> pd.DataFrame:
     if "rater" not in ratings:
         return ratings
     keys = [name for name in ("trait", "stimulus", "rater") if name in ratings]
+    if not ratings.duplicated(keys).any():
+        return ratings[[*keys, "rating"]].reset_index(drop=True)
     return ratings.groupby(keys, observed=True, sort=False, as_index=False)["rating"].mean()
+
+
+def ends_of_scale(ratings: pd.Series, scale: tuple[float, float] | None) -> tuple[float, float]:
+    """The stated ends, or else the lowest and the highest rating."""
+    return scale or (float(ratings.min()), float(ratings.max()))
 
 
 def _in_natural_order(names: pd.Series) -> pd.Categorical:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustered import clustered_contrast, holm
-from analysis.data import by_trait, one_for_each_rater
+from analysis.data import by_trait, ends_of_scale, one_for_each_rater
 from analysis.estimate import correlation
 
 FEWEST = {"stimulus": 3, "rater": 5}
@@ -24,14 +24,18 @@ def as_groups(values: pd.Series) -> pd.Series:
     return texts.groupby(texts.str.casefold()).transform("first")
 
 
-def compare_groups(ratings: pd.DataFrame, groups: pd.Series, unit: str) -> pd.DataFrame:
+def compare_groups(
+    ratings: pd.DataFrame, groups: pd.Series, unit: str, scale: tuple[float, float] | None = None
+) -> pd.DataFrame:
     """Each group's mean on each trait, and its difference from the largest group.
 
     `groups` is indexed by `unit`, which is "stimulus" or "rater". Intervals treat both faces and
-    raters as samples. `p_holm` is corrected over the whole table. For groups of raters, `r` is the
-    correlation of their face means with the largest group's. Empty if there is nothing to compare.
+    raters as samples, and end where the scale does. `p_holm` is corrected over the whole table. For
+    groups of raters, `r` is the correlation of their face means with the largest group's. Empty if
+    there is nothing to compare.
     """
     other = "rater" if unit == "stimulus" else "stimulus"
+    low, high = ends_of_scale(ratings["rating"], scale)
     ratings = one_for_each_rater(ratings)
     groups = groups[groups.index.isin(ratings[unit].unique())]
     sizes = groups.value_counts().sort_index().sort_values(ascending=False, kind="stable")
@@ -49,24 +53,28 @@ def compare_groups(ratings: pd.DataFrame, groups: pd.Series, unit: str) -> pd.Da
             if part[unit].nunique() >= FEWEST[unit]
         }
         for name, part in parts.items():
-            mean = clustered_contrast(part["rating"], part[unit], part.get(other)).interval
+            mean = clustered_contrast(part["rating"], part[unit], part.get(other)).interval(
+                low, high
+            )
             row = {"trait": trait, "group": name, "size": part[unit].nunique()}
             row |= dict(zip(("mean", "ci_low", "ci_high"), mean, strict=False))
             if name != (reference := next(iter(parts))):
-                row |= {"against": reference} | _difference(part, parts[reference], unit, other)
+                row |= {"against": reference} | _difference(
+                    part, parts[reference], unit, other, high - low
+                )
             rows.append(row)
     table = pd.DataFrame(rows)
     return table.assign(p_holm=holm(table["p"])) if "p" in table else pd.DataFrame()
 
 
 def _difference(
-    part: pd.DataFrame, reference: pd.DataFrame, unit: str, other: str
+    part: pd.DataFrame, reference: pd.DataFrame, unit: str, other: str, span: float
 ) -> dict[str, float]:
     both = pd.concat([part, reference])
     signs = np.repeat([1, -1], [len(part), len(reference)])
     contrast = clustered_contrast(both["rating"], both[unit], both.get(other), signs)
     names = ("difference", "difference_low", "difference_high")
-    found = dict(zip(names, contrast.interval[:3], strict=True)) | {"p": contrast.p}
+    found = dict(zip(names, contrast.interval(-span, span)[:3], strict=True)) | {"p": contrast.p}
     if unit == "rater":
         means = both.groupby(["stimulus", signs], observed=True)["rating"].mean().unstack()
         r = correlation(*means.to_numpy().T)

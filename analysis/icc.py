@@ -79,6 +79,6 @@ def _within_df(design: Design) -> float:
     own = scaled.power(2).sum(axis=0)
     overlap = scaled.T @ scaled if scaled.shape[1] < scaled.shape[0] else scaled @ scaled.T
     trace = (design.per_rater - own).sum()
-    squares = design.per_rater @ (design.per_rater - 2 * own) + overlap.power(2).sum()
+    squares = design.per_rater @ (design.per_rater - 2 * own) + overlap.data @ overlap.data
     spread = residual**2 * df + 2 * residual * rater * trace + rater**2 * squares
     return float((residual * df + rater * trace) ** 2 / spread)

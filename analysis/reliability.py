@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.consistency import retest, split_half
-from analysis.data import by_trait, first_looks
+from analysis.data import by_trait, first_looks, look_numbers
 from analysis.design import Design
 from analysis.estimate import Estimate, spearman_brown
 from analysis.icc import one_way
@@ -52,8 +52,7 @@ def reliability(ratings: pd.DataFrame) -> pd.DataFrame:
     """
     if "rater" in ratings:
         ordered = ratings.sort_values("repeat", kind="stable") if "repeat" in ratings else ratings
-        cells = ordered.groupby(["trait", "stimulus", "rater"], observed=True)
-        ratings = ordered.assign(repeat=cells.cumcount())
+        ratings = ordered.assign(repeat=look_numbers(ordered))
     elif "repeat" not in ratings:
         ratings = ratings.assign(repeat=0)
     return reliability_table([trait_reliability(*each) for each in by_trait(ratings)])

@@ -16,6 +16,7 @@ from analysis.design import Design
 MAX_LEVELS = 6000
 """The most faces or raters, whichever are fewer: the fit holds square matrices of that size."""
 MAX_STEPS = 200
+_LARGE_MATRIX = 600
 # As shares of the ratings' variance. They keep V invertible for ratings without any noise.
 _FLOOR, _CEILING = 1e-5, 30
 
@@ -70,13 +71,11 @@ class _Likelihood:
         self.b_kept = 1 / (1 + var_b * self.b_weights)
         self.absorbed = w * var_b * self.b_kept[cells.b]
         self.schur = np.diag(np.bincount(cells.a, w)) - cells.gram(self.absorbed, w)
-        # NumPy's algebra only: SciPy's has its own threads, and mixing the two is slow.
-        core = np.eye(cells.shape[0]) + var_a * self.schur
-        self.inverse = np.linalg.inv(core)
+        self.inverse, log_determinant = _invert(np.eye(cells.shape[0]) + var_a * self.schur)
         self.mean_weights = self._solve(np.ones(len(w)))
         self.projected = self._project(cells.means)
         self.deviance = (
-            2 * np.log(np.diag(np.linalg.cholesky(core))).sum()
+            log_determinant
             - np.log(w).sum()
             - np.log(self.b_kept).sum()
             + np.log(self.mean_weights.sum())
@@ -148,6 +147,20 @@ class _Likelihood:
             means += sds[1] * normal(cells.shape[1])[cells.b]
             total += self.information(self._project(means))
         return total / samples
+
+
+def _invert(matrix: np.ndarray) -> tuple[np.ndarray, float]:
+    """The inverse and the log determinant of a positive definite matrix."""
+    # SciPy needs a third of the work, but its threads and NumPy's are slow to take turns.
+    if len(matrix) < _LARGE_MATRIX:
+        root, inverse = np.linalg.cholesky(matrix), np.linalg.inv(matrix)
+    else:
+        from scipy import linalg
+
+        root = linalg.cholesky(matrix.T, check_finite=False)
+        inverse = linalg.lapack.dpotri(root)[0].T
+        inverse += np.tril(inverse, -1).T
+    return inverse, 2 * np.log(np.diag(root)).sum()
 
 
 def fit_reml(design: Design) -> Fit:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.clustered import clustered_contrast
-from analysis.data import by_trait, first_looks, one_for_each_rater
+from analysis.data import by_trait, ends_of_scale, first_looks, one_for_each_rater
 from analysis.estimate import Estimate, correlation
 from analysis.icc import one_way_icc
 
@@ -43,8 +43,11 @@ def principal_components(labels: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
     return loadings.reset_index(), pd.DataFrame({"component": names, **variance})
 
 
-def own_against_others(own: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+def own_against_others(
+    own: pd.DataFrame, others: pd.DataFrame, scale: tuple[float, float] | None = None
+) -> pd.DataFrame:
     """For each trait: the faces' correlation, the mean gap (others less own) and both ICCs."""
+    low, high = ends_of_scale(pd.concat([own["rating"], others["rating"]]), scale)
     rows = []
     others_by_trait = dict(by_trait(others))
     for trait, mine in by_trait(own):
@@ -63,7 +66,8 @@ def own_against_others(own: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
         gap = Estimate(note="Fewer than two faces have both answers from one rater.")
         if len(means) > 1:
             gaps = both["rating_y"] - both["rating_x"]
-            gap = clustered_contrast(gaps, both["stimulus"], both.get("rater")).interval
+            contrast = clustered_contrast(gaps, both["stimulus"], both.get("rater"))
+            gap = contrast.interval(low - high, high - low)
         found = {
             "r of face means": correlation(*means.to_numpy().T),
             "others less own": gap,

@@ -20,7 +20,7 @@ _LAYOUT = (
         "--stimulus",
         metavar="COLUMN",
         help="The column that names the face. In a table with a column for each face: "
-        "a pattern such as 'face*' or '{trait}_{face}'.",
+        'a pattern such as "face*" or "{trait}_{face}".',
     ),
     click.option("--trait", metavar="COLUMN", help="The column that names the trait."),
     click.option(

@@ -5,35 +5,43 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mien_io import text as files
 from mien_io.errors import MienError, some_of
-from mien_io.text import read_text as read_text
+from mien_io.text import MAX_BYTES, decode, read_bytes, too_large
 
 MAX_CELLS = 60_000_000
 MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 60
 SEPARATORS = "\t;,|"
+_CELLS_AT_ONCE = 2_000_000
 
 
-def read_cells(path: Path) -> tuple[np.ndarray, str]:
-    """The cells as text, one row for each of the file's, and the separator ('' in a workbook)."""
-    content = files.read_bytes(path)
+class Cells(NamedTuple):
+    """The cell at a row and column of the file is `texts[codes[row, column]]`."""
+
+    codes: np.ndarray
+    texts: list[str]
+    separator: str
+    """'' in a workbook."""
+
+
+def read_cells(path: Path) -> Cells:
+    content = read_bytes(path)
     if content.startswith(b"PK\x03\x04"):
-        return _workbook_cells(content, path), ""
+        return _coded([_workbook_cells(content, path)], "")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise MienError(f"{path} is an old or protected Excel file. Save it as .xlsx or CSV.")
     try:
-        return _text_cells(files.decode(content, path), path)
+        return _text_cells(decode(content, path), path)
     except (csv.Error, pd.errors.ParserError) as error:
         if long_row := re.search(r"fields in line (\d+)", str(error)):
             raise too_many_cells(path, int(long_row[1]) - 1) from error
@@ -51,14 +59,24 @@ def too_many_cells(path: Path, row: int) -> MienError:
     )
 
 
-def _too_large(path: Path) -> MienError:
+def _beyond_limits(path: Path) -> MienError:
     return MienError(
         f"{path} is too large: a table may have {MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns. "
         "Split it, or delete unused columns."
     )
 
 
-def _text_cells(text: str, path: Path) -> tuple[np.ndarray, str]:
+def _coded(blocks: Iterable[np.ndarray], separator: str) -> Cells:
+    known: dict[str, int] = {}
+    codes = []
+    for block in blocks:
+        places, texts = pd.factorize(block.ravel())
+        renumbered = np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
+        codes.append(renumbered[places].reshape(block.shape))
+    return Cells(np.concatenate(codes), list(known), separator)
+
+
+def _text_cells(text: str, path: Path) -> Cells:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     widths = {separator: _row_widths(text, separator) for separator in SEPARATORS}
     # The right separator splits the most rows into the same number of cells.
@@ -69,20 +87,22 @@ def _text_cells(text: str, path: Path) -> tuple[np.ndarray, str]:
     separator = max(agreeing, key=agreeing.__getitem__) if any(agreeing.values()) else ","
     width = max(widths[separator], default=0) + 1
     if width > MAX_COLUMNS or (width - 1) * text.count("\n") > MAX_CELLS:
-        raise _too_large(path)
+        raise _beyond_limits(path)
     # A first line of our own lets titles and short rows through, and stops overlong rows.
     ruler = separator.join(map(str, range(width))) + "\n"
-    cells = pd.read_csv(
+    blocks = pd.read_csv(
         io.BytesIO((ruler + text).encode()),
         sep=separator,
-        header=None,
+        names=range(width),
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
         low_memory=False,
+        chunksize=_CELLS_AT_ONCE // width,
     )
-    return cells.to_numpy()[1:], separator
+    cells = _coded((block.to_numpy() for block in blocks), separator)
+    return cells._replace(codes=cells.codes[1:])
 
 
 def _row_widths(text: str, separator: str) -> Counter[int]:
@@ -99,13 +119,16 @@ def _workbook_cells(content: bytes, path: Path) -> np.ndarray:
 
     try:
         members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        if sum(member.file_size for member in members) > files.MAX_BYTES:
-            raise files.too_large(path)
+        if sum(member.file_size for member in members) > MAX_BYTES:
+            raise too_large(path)
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             sheets = {sheet.title: _sheet_cells(sheet, path) for sheet in visible}
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError) as error:
+        longest = max(sheets.values(), key=len)
+    except (MienError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets every kind through from a damaged file.
         raise MienError(f"{path} is not a readable workbook. Save it as .xlsx or CSV.") from error
     tables = [name for name, cells in sheets.items() if ((cells != "").sum(axis=1) > 1).sum() > 1]
     if len(tables) > 1:
@@ -113,7 +136,7 @@ def _workbook_cells(content: bytes, path: Path) -> np.ndarray:
             f"{path} has tables on several sheets ({some_of(tables)}). "
             "Save the one to use as a file of its own."
         )
-    return sheets[tables[0]] if tables else max(sheets.values(), key=len)
+    return sheets[tables[0]] if tables else longest
 
 
 def _sheet_cells(sheet: Any, path: Path) -> np.ndarray:
@@ -123,7 +146,7 @@ def _sheet_cells(sheet: Any, path: Path) -> np.ndarray:
         rows.append(["" if value is None else _cell_text(value) for value in row])
         width = max(width, len(row))
         if len(rows) * width > MAX_CELLS:
-            raise _too_large(path)
+            raise _beyond_limits(path)
     padded = [row + [""] * (width - len(row)) for row in rows]
     return np.array(padded, dtype=object).reshape(len(rows), width)
 

@@ -9,7 +9,16 @@ import pandas as pd
 from mien_io import openface
 from mien_io.attribute_lists import split_at_spaces
 from mien_io.errors import MienError, match_traits, some_of
-from mien_io.tables import MISSING, NUMBER, find_column, name_key, numbers, read_table
+from mien_io.tables import (
+    MISSING,
+    NUMBER,
+    TRUTH,
+    check_ids,
+    find_column,
+    name_key,
+    numbers,
+    read_table,
+)
 
 ID_COLUMNS = (
     *("stimulus", "stimulus_id", "stimuli", "stim", "stim_id"),
@@ -17,7 +26,7 @@ ID_COLUMNS = (
     *("image", "image_id", "img", "photo", "picture", "face_id", "face", "target", "id", "name"),
 )
 RATER_COLUMNS = ("rater", "rater_id", "participant", "participant_id", "worker_id")
-ANSWERS = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+_ANSWERS = {word: str(int(truth)) for word, truth in TRUTH.items()}
 _RAW_RATINGS = "If these are single ratings, `mien report` turns them into labels.csv."
 
 
@@ -64,8 +73,8 @@ def _action_units(found: openface.ActionUnits, traits: Sequence[str], path: Path
 def _long(
     table: pd.DataFrame, trait_column: str, traits: Sequence[str], column: str, path: Path
 ) -> pd.DataFrame:
-    ids = _filled(table, _id_column(table, path), path)
-    names = _filled(table, trait_column, path)
+    ids = _ids(table, _id_column(table, path), path)
+    names = _ids(table, trait_column, path)
     names = names.groupby(names.str.casefold()).transform("first")
     repeated = pd.concat([ids, names], axis=1).duplicated()
     if repeated.any():
@@ -89,7 +98,7 @@ def _long(
 
 def _wide(table: pd.DataFrame, traits: Sequence[str], path: Path) -> tuple[pd.DataFrame, list[str]]:
     id_column = _id_column(table, path)
-    ids = _filled(table, id_column, path)
+    ids = _ids(table, id_column, path)
     if ids.duplicated().any():
         row = ids.duplicated().idxmax()
         raise MienError(
@@ -131,10 +140,8 @@ def _id_column(table: pd.DataFrame, path: Path) -> str:
     )
 
 
-def _filled(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
-    empty = table[column] == ""
-    if empty.any():
-        raise MienError(f"{path}, row {empty.idxmax()}: fill in the empty {column}.")
+def _ids(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
+    check_ids(table[column], column, path)
     return table[column]
 
 
@@ -144,12 +151,12 @@ def _holds_values(cells: pd.Series) -> bool:
     for text, count in cells.value_counts().items():
         plain = text.casefold().lstrip("\u2212")
         filled += count * (plain not in MISSING)
-        valued += count * (plain in ANSWERS or bool(NUMBER.fullmatch(plain)))
+        valued += count * (plain in _ANSWERS or bool(NUMBER.fullmatch(plain)))
     return 2 * valued > filled
 
 
 def _values(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
-    meant = {text: ANSWERS.get(text.casefold(), text) for text in table[column].unique()}
+    meant = {text: _ANSWERS.get(text.casefold(), text) for text in table[column].unique()}
     numeric = {text for text in meant.values() if NUMBER.fullmatch(text)}
     # Among ratings, a stray 'n' is a mistake and not a zero.
     if numeric <= {"0", "1"}:

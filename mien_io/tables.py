@@ -13,22 +13,30 @@ from mien_io.cells import SAMPLE_ROWS, read_cells, too_many_cells
 from mien_io.errors import MienError
 
 MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"})
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 FORMULA = re.compile(r"[\s']*[=+\-@]")
 TOTALS = frozenset({"total", "totals", "grand total"})
+# A spreadsheet saves TRUE and FALSE in its own language.
+_TRUE = "true yes y wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz"
+_FALSE = "false no n falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis"
+TRUTH = dict.fromkeys(f"{_TRUE} doğru истина".split(), True)
+TRUTH |= dict.fromkeys(f"{_FALSE} yanliş ложь".split(), False)
+_SPOILT_ID = re.compile(
+    r"\d([.,]\d+)?E\+\d\d|#NAME\?|\d{4}-\d\d-\d\d 00:00:00"
+    r"|[0-3]?\d(-|\. )(Jan|Feb|Mar|Mrz|Apr|Ma[yi]|Jun|Jul|Aug|Sep|O[ck]t|Nov|De[cz])"
+)
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """Every cell as stripped text, '' where empty. The index is the row's number in the file.
 
     Reads CSV with any usual separator and encoding, gzipped or not, and .xlsx. Titles above the
-    header, empty rows and a last row of totals are dropped. An unnamed column is `column N`.
+    header, empty rows, repeats of the header and a last row of totals are dropped. An unnamed
+    column is `column N`.
     """
-    raw, separator = read_cells(Path(path))
-    codes, texts = pd.factorize(raw.ravel())
-    texts = np.array([_clean(text) for text in texts], dtype=object)
-    codes = codes.reshape(raw.shape)
+    codes, found, separator = read_cells(Path(path))
+    texts = np.array([_clean(text) for text in found], dtype=object)
     filled = (texts != "")[codes]
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
@@ -38,6 +46,8 @@ def read_table(path: Path) -> pd.DataFrame:
     names = texts[codes[header]]
     if len(rows) and texts[codes[rows[-1], filled[header].argmax()]].casefold() in TOTALS:
         rows = rows[:-1]
+    if filled[header].sum() > 1 and not all(map(NUMBER.fullmatch, names[filled[header]])):
+        rows = rows[(codes != codes[header]).any(axis=1)[rows]]  # Files joined end to end.
     body = filled[rows]
     beyond = body[:, np.flatnonzero(filled[header])[-1] + 1 :].any(axis=1)
     if separator and beyond.any():
@@ -49,7 +59,7 @@ def read_table(path: Path) -> pd.DataFrame:
         raise MienError(
             f"{path}, row {header + 1}: {count} columns are named '{name}'. Rename one."
         )
-    table = pd.DataFrame(texts[codes[np.ix_(rows, columns)]], rows + 1, labels, dtype=str)
+    table = pd.DataFrame(texts[codes[np.ix_(rows, columns)]], rows + 1, labels, str, copy=False)
     table.attrs["separator"] = separator
     return table
 
@@ -115,6 +125,32 @@ def _unclear_mark(texts: list[str], has_semicolons: bool) -> int | None:
     )
     mark = "." if comma_is_decimal else ","
     return next((at for at, text in enumerate(texts) if unclear[at] and mark in text), None)
+
+
+def yes_or_no(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
+    """The column as booleans, from true and false, yes and no, or 1 and 0."""
+    meanings = TRUTH | {"t": True, "f": False}
+    meanings |= {f"{digit}{end}": bool(digit) for digit in (0, 1) for end in ("", ".0", ",0")}
+    cells = table[column]
+    values = cells.map({text: meanings.get(text.casefold()) for text in cells.unique()})
+    if values.hasnans:
+        row = values.isna().idxmax()
+        text = cells[values.isna()].iloc[0][:60]
+        raise MienError(f"{path}, row {row}, column '{column}': '{text}' should be true or false.")
+    return values.astype(bool)
+
+
+def check_ids(ids: pd.Series, noun: str, path: Path) -> None:
+    """Refuse an empty id, or one that a spreadsheet rewrote: it may now stand for several."""
+    for text in ids.unique():
+        if not text or _SPOILT_ID.fullmatch(text):
+            problem = (
+                f"a spreadsheet seems to have turned the {noun} into '{text}'. Go back to the "
+                "original file, and import that column as text."
+                if text
+                else f"the {noun} is empty. Fill it in, or delete the row."
+            )
+            raise MienError(f"{path}, row {(ids == text).idxmax()}: {problem}")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

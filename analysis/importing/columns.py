@@ -54,7 +54,10 @@ NAMES = {
     "rating": ("rating ratings", "score response resp value answer judgment judgement dv"),
     "repeat": ("repeat repetition ratingtype", "block session"),
 }
-PICTURE = re.compile(r"[^\"'<>=]+?\.(?:jpe?g|png|webp|tiff?|bmp|gif|pgm|heic)\b", re.IGNORECASE)
+# The look-behind keeps a search linear in the length of the text.
+PICTURE = re.compile(
+    r"(?<![^\"'<>=])[^\"'<>=]+?\.(?:jpe?g|png|webp|tiff?|bmp|gif|pgm|heic)\b", re.IGNORECASE
+)
 TRAIT_WORD = re.compile(
     r"(un)?(trust|attr|dom|smart|intell|compet|warm|kind|humb|masc|femin|health|power|responsib"
     r"|success|like?ab|friend|threat|aggress|happ|youth|distinct|typical|confiden|sociab|honest)"
@@ -94,7 +97,7 @@ def recognise(table: pd.DataFrame, role: str, path: Path) -> str | None:
         if len(found) > 1 and role != "repeat" and not _say_the_same(table[found], role):
             raise MienError(
                 f"{path}: any of the columns {some_of(found)} could hold the {role}. "
-                f"Say which with --{role}, as in --{role} '{found[0]}'."
+                f'Say which with --{role}, as in --{role} "{found[0]}".'
             )
         if found:
             return found[0]
@@ -131,7 +134,7 @@ def holds_numbers(cells: pd.Series) -> bool:
 
 def holds_pictures(cells: pd.Series) -> bool:
     texts = [text for text in cells.head(200).unique() if text]
-    return bool(texts) and all(PICTURE.search(text[:2000]) for text in texts)
+    return bool(texts) and all(PICTURE.search(text) for text in texts)
 
 
 def holds_traits(cells: pd.Series) -> bool:
@@ -140,19 +143,5 @@ def holds_traits(cells: pd.Series) -> bool:
 
 
 def is_fixed_within(table: pd.DataFrame, column: str, key: str) -> bool:
-    filled = table[table[column] != ""]
+    filled = table.loc[table[column] != "", [key, column]]
     return bool((filled.groupby(key)[column].nunique() <= 1).all())
-
-
-def yes_or_no(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
-    meanings = dict.fromkeys(("true", "1", "1.0", "yes", "y", "t", "wahr", "vrai"), True)
-    meanings |= dict.fromkeys(("false", "0", "0.0", "no", "n", "f", "falsch", "faux"), False)
-    values = table[column].map(
-        {text: meanings.get(text.casefold()) for text in table[column].unique()}
-    )
-    if values.hasnans:
-        row = values.isna().idxmax()
-        raise MienError(
-            f"{path}, row {row}, column '{column}': '{table[column][row]}' should be true or false."
-        )
-    return values.astype(bool)

@@ -4,10 +4,9 @@ import re
 
 import pandas as pd
 
-from analysis.importing.columns import yes_or_no
 from analysis.importing.sources import REASON, Source
 from mien_io.errors import some_of
-from mien_io.tables import find_column
+from mien_io.tables import find_column, yes_or_no
 
 _NOT_COUNTED = r"(?i).*(screening|practi[cs]e|training|warm.?up|attention|catch|check).*"
 

@@ -49,6 +49,7 @@ def to_long(source: Source, layout: col.Layout, known_faces: Collection[str]) ->
         if found := next((name for name in candidates if col.holds_traits(table[name])), None):
             roles["trait"] = found
     free = [name for name in free if name not in roles.values()]
+    _refuse_summary_row(source, roles.get("trait"))
     if "stimulus" in roles:
         varying = _beside_faces(source, layout, roles, values, free)
     else:
@@ -65,6 +66,17 @@ def to_long(source: Source, layout: col.Layout, known_faces: Collection[str]) ->
         bool(layout.repeat) or name_key(roles.get("repeat", "")) in col.NAMES["repeat"][0].split()
     )
     return Long(_stack(source, fixed, varying, layout.trait_name), groups, used, declared)
+
+
+def _refuse_summary_row(source: Source, trait_column: str | None) -> None:
+    table = source.table
+    for name in table.columns[:3].difference([trait_column or ""]):
+        text = table[name].iloc[-1]
+        if text.casefold() in _SUMMARY_ROW and (table[name] == text).sum() == 1:
+            raise MienError(
+                f"{source.path}, row {table.index[-1]}: '{text}' is not a rater or a face. "
+                "Delete the summary rows."
+            )
 
 
 def _unnamed_stimulus(table: pd.DataFrame, layout: col.Layout, has_rater: bool) -> dict[str, str]:
@@ -136,11 +148,6 @@ def _beside_raters(
     known_faces: Collection[str],
 ) -> dict[str, dict[str, str]]:
     table = source.table
-    last = table.iloc[-1]
-    if summary := next((text for text in last.head(3) if text.casefold() in _SUMMARY_ROW), None):
-        raise MienError(
-            f"{source.path}, row {last.name}: '{summary}' is not a rater. Delete the summary rows."
-        )
     taken = {
         *table.columns.difference(free),
         *(find_column(table, [g]) or g for g in layout.rater_groups),
@@ -153,7 +160,7 @@ def _beside_raters(
     ):
         raise MienError(
             f"{source.path}: the columns {some_of(meanings, 3)} could be faces or raters. "
-            "Say which with --stimulus '*' or --columns raters."
+            'Say which with --stimulus "*" or --columns raters.'
         )
     source.notes.append(f"Each of {len(meanings)} columns is a face: {some_of(meanings, 3)}.")
     if traits := sorted({trait for _, trait in meanings.values()} - {layout.trait_name}):

@@ -9,14 +9,15 @@ import pandas as pd
 
 from analysis.data import ReportData
 from analysis.importing import tidying
-from analysis.importing.columns import Layout, named, recognise, yes_or_no
+from analysis.importing.columns import Layout, named, recognise
+from analysis.importing.counting import counting_columns, read_counting_columns
 from analysis.importing.faces import read_faces
 from analysis.importing.layouts import to_long
 from analysis.importing.sources import REASON, Source, open_source
 from analysis.naming import UNNAMED_TRAIT
 from mien_io.errors import MienError
 from mien_io.records import read_record
-from mien_io.tables import find_column, name_key, read_table
+from mien_io.tables import MISSING, find_column, name_key, read_table, yes_or_no
 
 EXPORTED = ("ratings.csv", "choices.csv")
 
@@ -61,7 +62,7 @@ def _ratings(
     ratings, path = long.ratings, source.path
     if ratings.empty:
         raise MienError(f"{path} holds no ratings: the column {long.used[-1]} is empty.")
-    tidying.check_ids(ratings, [r for r in ("stimulus", "trait", "rater") if r in ratings], path)
+    tidying.check_roles(ratings, [r for r in ("stimulus", "trait", "rater") if r in ratings], path)
     ratings["trait"] = tidying.one_spelling(ratings["trait"])
     if not keep_ids:
         ratings["stimulus"] = tidying.picture_ids(ratings["stimulus"])
@@ -118,13 +119,14 @@ def _choices(source: Source, layout: Layout) -> ReportData:
     if missing := [role for role, name in roles.items() if not name]:
         raise MienError(f"{path} is a table of choices, and needs a column named {missing[0]}.")
     chosen = named(table, "chose_high", path, "choices")
-    table = table[table[chosen] != ""]
+    source.table = table = table[[text.casefold() not in MISSING for text in table[chosen]]]
+    source.notes.append("Each row is one choice between two edits.")
     choices = table[list(roles.values())].set_axis(list(roles), axis=1)
-    tidying.check_ids(choices, list(roles), path)
+    tidying.check_roles(choices, list(roles), path)
     choices["trait"] = tidying.one_spelling(choices["trait"])
     choices["chose_high"] = yes_or_no(table, chosen, path)
-    if included := find_column(table, ["included"]):
-        choices["included"] = yes_or_no(table, included, path)
+    counting = counting_columns(source, [name for name in roles.values() if name])
+    choices = choices.assign(**read_counting_columns(source, counting))
     if strength := find_column(table, ["strength"]):
         choices["strength"] = table[strength]
     if side := find_column(table, ["high_side"]):
@@ -132,7 +134,7 @@ def _choices(source: Source, layout: Layout) -> ReportData:
         choices["high_side"] = table[side].map(sides).replace({"l": "left", "r": "right"})
         if (wrong := ~choices["high_side"].isin(["left", "right"])).any():
             raise MienError(f"{path}, row {wrong.idxmax()}: {side} should be left or right.")
-    return ReportData(choices=choices, notes=["Each row is one choice between two edits."])
+    return ReportData(choices=choices, notes=source.notes)
 
 
 def _with_side_tables(data: ReportData, folder: Path) -> ReportData:

@@ -18,11 +18,20 @@ from analysis.importing.columns import (
     is_usual_name,
 )
 from mien_io.errors import MienError, some_of
-from mien_io.tables import find_column, read_table
+from mien_io.tables import TRUTH, find_column, name_key, read_table
 from mien_io.text import read_text
 
 REASON = "exclusion reason"
 """The column in which a source says why a row's rater does not count."""
+_SERVICES_COLUMNS = {
+    "MTurk": ("WorkerId", "AssignmentId", "AssignmentStatus"),
+    "jsPsych": ("trial_type", "trial_index"),
+    "Qualtrics": ("StartDate", "Finished", "Status"),
+}
+"""The first two tell the service."""
+_MTURK_FIELD = re.compile(r"(input|answer)[._ ](.+)", re.IGNORECASE)
+# Qualtrics adds up 1 for a preview, 2 for a test, 4 for imported, 8 for spam and 16 for offline.
+_TRIAL_RUN = "1|2|8|9|12|17|.*(preview|test|spam)"
 
 
 @dataclass
@@ -39,15 +48,32 @@ def open_source(path: Path, layout: Layout) -> Source:
     table = source.table
     if table.empty:
         raise MienError(f"{path} has column names but no rows.")
-    if {"WorkerId", "AssignmentId"} <= set(table) and any(c.startswith("Answer.") for c in table):
+    if find_column(table, ["V1"]) and table.iloc[0, 0] == "ResponseID":
+        _name_older_qualtrics_columns(source)
+    if any(map(_MTURK_FIELD.fullmatch, table.columns)) and _is_from(source, "MTurk"):
         _from_mturk(source, layout)
-    elif {"trial_type", "trial_index"} <= set(table):
+    elif _is_from(source, "jsPsych"):
         _from_jspsych(source, layout)
-    elif {"StartDate", "Finished"} <= set(table) or table.iloc[0, 0] == "ResponseID":
+    elif _is_from(source, "Qualtrics"):
         _from_qualtrics(source)
     if source.table.empty:
         raise MienError(f"{path} holds no responses.")
     return source
+
+
+def _is_from(source: Source, service: str) -> bool:
+    """If so, its columns get their own spelling back: R and people rewrite names."""
+    names = _SERVICES_COLUMNS[service]
+    found = [find_column(source.table, [name]) for name in names]
+    if all(found[:2]):
+        _rename(source, {old: new for old, new in zip(found, names, strict=True) if old})
+    return all(found[:2])
+
+
+def _rename(source: Source, names: dict[str, str]) -> None:
+    source.table = source.table.rename(columns=names)
+    if (twice := source.table.columns[source.table.columns.duplicated()]).size:
+        raise MienError(f"{source.path}: two columns stand for '{twice[0]}'. Rename one.")
 
 
 def _read_file(path: Path) -> pd.DataFrame:
@@ -77,7 +103,7 @@ def _participant_files(folder: Path) -> Source:
     kinds = (".csv", ".tsv", ".json")
     files = sorted(f for f in folder.glob("[!.]*") if f.suffix.lower() in kinds and f.is_file())
     tables = {file.name: _read_file(file) for file in files}
-    trials = {name: table for name, table in tables.items() if "trial_type" in table}
+    trials = {name: table for name, table in tables.items() if find_column(table, ["trial_type"])}
     if not trials:
         raise MienError(
             f"{folder} is not a study, an export or a folder of jsPsych files. "
@@ -94,22 +120,26 @@ def _has_rater(table: pd.DataFrame) -> bool:
     return any(is_usual_name(name, "rater") for name in table.columns)
 
 
+def _name_older_qualtrics_columns(source: Source) -> None:
+    """They are V1 to V10, and their names stand in the second row."""
+    described = source.table.iloc[0]
+    _rename(source, described[described.index.str.fullmatch(r"[Vv]\d+")].to_dict())
+
+
 def _from_qualtrics(source: Source) -> None:
     table = source.table
-    described = table.iloc[0]
-    if is_legacy := described.iloc[0] == "ResponseID":
-        table = table.rename(columns=described[table.columns.str.fullmatch(r"V\d+")].to_dict())
-    is_id_row = table["StartDate"].str.contains("ImportId")
-    if is_legacy or not re.search(r"\d", table["StartDate"].iloc[0]):
-        source.wording = dict(zip(table.columns, described, strict=True))
-        is_id_row.iloc[0] = True
-    table = table[~is_id_row].assign(**{REASON: ""})
-    table.loc[table["Finished"].str.casefold().isin(["0", "false"]), REASON] = "did not finish"
+    is_heading = table["StartDate"].str.contains("ImportId")
+    if re.fullmatch(r"\D+", table["StartDate"].iloc[0]):
+        source.wording = table.iloc[0].to_dict()
+        is_heading.iloc[0] = True
+    table = table[~is_heading].assign(**{REASON: ""})
+    finished = table["Finished"].str.casefold()
+    table.loc[finished.eq("0") | finished.map(TRUTH).eq(False), REASON] = "did not finish"
     if "Status" in table:
-        trial_runs = table["Status"].str.casefold().str.fullmatch("1|2|8|.*(preview|test|spam)")
+        trial_runs = table["Status"].str.casefold().str.fullmatch(_TRIAL_RUN)
         table.loc[trial_runs, REASON] = "preview, test or spam response"
-    about_the_run = table.columns.str.match(
-        "Status$|Location|Recipient|External|Distribution|UserLanguage"
+    about_the_run = table.columns.map(name_key).str.match(
+        "status$|location|recipient|external|distribution|userlanguage"
     )
     source.table = table.loc[:, ~about_the_run]
     source.notes.append(
@@ -127,7 +157,7 @@ def _from_jspsych(source: Source, layout: Layout) -> None:
             f"--stimulus and --rating. It has: {some_of(table.columns, 20)}."
         )
     table = table[~table[response].isin(["", "null"]) & (table[stimulus] != "")]
-    pictures = table[stimulus].str[:2000].str.extract(f"({PICTURE.pattern})", re.IGNORECASE)[0]
+    pictures = table[stimulus].str.extract(f"({PICTURE.pattern})", re.IGNORECASE)[0]
     if pictures.notna().any():  # The other trials are instructions and questionnaires.
         table = table.assign(**{stimulus: pictures.str.strip()})[pictures.notna()]
     kinds = table["trial_type"].unique()
@@ -148,13 +178,18 @@ def _from_jspsych(source: Source, layout: Layout) -> None:
             .astype(str)
         )
         source.notes.append("No field names the participant: each run from trial 0 is one rater.")
-    source.table = table if layout.rating else table.rename(columns={response: "rating"})
+    source.table = table
+    if not layout.rating:
+        _rename(source, {response: "rating"})
 
 
 def _from_mturk(source: Source, layout: Layout) -> None:
+    fields = filter(None, map(_MTURK_FIELD.fullmatch, source.table.columns))
+    _rename(source, {field[0]: f"{field[1].capitalize()}.{field[2]}" for field in fields})
     batch = source.table
     own = {name: name.partition(".")[2] for name in batch if name.startswith(("Input.", "Answer."))}
-    rejected = batch.reindex(columns=["AssignmentStatus"])["AssignmentStatus"] == "Rejected"
+    status = batch.get("AssignmentStatus", pd.Series("", batch.index))
+    rejected = status.str.casefold() == "rejected"
     table = batch[["WorkerId", *own]].assign(
         **{REASON: np.where(rejected, "rejected on MTurk", "")}
     )
@@ -175,7 +210,9 @@ def _from_mturk(source: Source, layout: Layout) -> None:
         and not is_housekeeping(own[name])
     ]
     trait = find_column(table, ["Input.trait", "Input.attribute"])
-    kept = table.drop(columns=[*shown, *answers]).rename(columns=about_rater)
+    source.table = table.drop(columns=[*shown, *answers])
+    _rename(source, about_rater)
+    kept = source.table
     parts = []
     for answer in answers:
         # In a HIT with several pictures, Answer.rating2 belongs to Input.image2.
@@ -194,5 +231,5 @@ def _from_mturk(source: Source, layout: Layout) -> None:
     source.notes.append(f"Faces are from {some_of(shown, 3)}, ratings from {some_of(answers, 3)}.")
 
 
-def _number(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", name)[-1:]]
+def _number(name: str) -> list[str]:
+    return [digits.lstrip("0") for digits in re.findall(r"\d+", name)[-1:]]

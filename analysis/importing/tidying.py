@@ -11,9 +11,9 @@ import pandas as pd
 from analysis.importing.columns import PICTURE, holds_numbers, is_housekeeping
 from analysis.importing.sources import Source
 from mien_io.errors import MienError
-from mien_io.tables import name_key
+from mien_io.tables import TRUTH, check_ids, name_key
 
-_SECOND_LOOK = re.compile(r"repeat(ed)?|retest|second|true|yes")
+_SECOND_LOOK = re.compile(r"repeat(ed)?|retest|second")
 
 
 def renamed(ids: pd.Series, names: Mapping[str, str]) -> pd.Series:
@@ -22,14 +22,10 @@ def renamed(ids: pd.Series, names: Mapping[str, str]) -> pd.Series:
     return pd.Series(new[codes], ids.index)
 
 
-def check_ids(ratings: pd.DataFrame, roles: list[str], path: Path) -> None:
+def check_roles(ratings: pd.DataFrame, roles: list[str], path: Path) -> None:
     for role in roles:
+        check_ids(ratings[role], role, path)
         found = pd.Series(np.asarray(ratings[role].unique()))
-        if (found == "").any():
-            row = (ratings[role] == "").idxmax()
-            raise MienError(
-                f"{path}, row {row}: the {role} is empty. Fill it in, or delete the row."
-            )
         twins = found[found.str.casefold().duplicated(keep=False)]
         if len(twins) and role != "trait":
             same = twins[twins.str.casefold() == twins.iloc[0].casefold()]
@@ -55,7 +51,7 @@ def picture_ids(stimuli: pd.Series) -> pd.Series:
     """File names and links lose their extension, and the folders that all of them share."""
     names = list(stimuli.unique())
     paths = [unquote(name.partition("?")[0]) if "://" in name else name for name in names]
-    if not all(PICTURE.fullmatch(path[:2000]) for path in paths):
+    if not all(PICTURE.fullmatch(path) for path in paths):
         return stimuli
     stems = [path.replace("\\", "/").rpartition(".")[0] for path in paths]
     shared = min(stems).rpartition("/")[0] + "/"
@@ -76,7 +72,8 @@ def number_repeats(
     if "repeat" in ratings:
         codes, found = pd.factorize(ratings["repeat"])
         texts = pd.Series(np.asarray(found)).str.casefold()
-        values = pd.to_numeric(texts, errors="coerce").fillna(texts.str.fullmatch(_SECOND_LOOK) * 1)
+        is_second = texts.str.fullmatch(_SECOND_LOOK) | texts.map(TRUTH).eq(True)
+        values = pd.to_numeric(texts, errors="coerce").fillna(is_second * 1)
         marks = values.to_numpy(float)[codes]
     if "rater" not in ratings:
         return (marks > marks.min()) * int(declared and len(np.unique(marks)) <= 3)
@@ -106,8 +103,8 @@ def _refuse_hidden_traits(
             if balanced and split.duplicated().sum() < 0.6 * split["cell"].duplicated().sum():
                 raise MienError(
                     f"{source.path}: raters have several rows for one face, which the column "
-                    f"'{name}' tells apart. Add --trait '{name}' if it names the question, or "
-                    f"--repeat '{name}' if the rows are repeats."
+                    f"'{name}' tells apart. Add --trait \"{name}\" if it names the question, or "
+                    f'--repeat "{name}" if the rows are repeats.'
                 )
 
 
@@ -131,7 +128,9 @@ def check_scale(ratings: pd.DataFrame, scale: tuple[float, float] | None, owner:
     """Refuse a rating outside the scale or, with no scale given, one far from all the others."""
     values = ratings["rating"]
     if scale is None:
-        wrong = values.groupby(ratings["trait"].to_numpy()).transform(_strays).to_numpy(bool)
+        wrong = np.zeros(len(values), bool)
+        for rows in ratings.groupby("trait", observed=True).indices.values():
+            wrong[rows] = _strays(values.iloc[rows])
         problem = "lies far from all other ratings"
         fix = "If it marks a missing answer, empty the cell. If it is real, give --scale LOW HIGH."
     else:

@@ -55,13 +55,18 @@ def face_columns(
     raise _unclear(source, groups, [members[0] for members in families.values()])
 
 
+def _wording(name: str, source: Source) -> list[str]:
+    """Qualtrics puts a dash between a question and its row."""
+    return re.split(r" [-\u2013\u2014] ", source.wording.get(name, ""))
+
+
 def _stem(name: str, source: Source) -> tuple[str, str]:
     """What the columns of one family share: their name and question, apart from the face."""
     if PICTURE.fullmatch(name):
         return "picture", ""
     if loop := _LOOP.fullmatch(name):
         return loop["trait"].casefold(), ""
-    parts = [part for part in source.wording.get(name, "").split(" - ") if not PICTURE.search(part)]
+    parts = [part for part in _wording(name, source) if not PICTURE.search(part)]
     question = re.sub(r"\d+", "", parts[0]) if parts else ""
     numbered = re.fullmatch(r"(Q\d+_)\d+", name)
     return (numbered[1] if numbered else re.sub(r"\d+", "#", name.casefold())), question
@@ -69,7 +74,7 @@ def _stem(name: str, source: Source) -> tuple[str, str]:
 
 def _face(name: str, source: Source, otherwise: str = "") -> str:
     """The picture that a question names, if it does."""
-    parts = source.wording.get(name, "").split(" - ")
+    parts = _wording(name, source)
     return next((part for part in parts if PICTURE.fullmatch(part)), otherwise or name)
 
 
@@ -96,7 +101,7 @@ def _by_pattern(source: Source, names: list[str], layout: Layout) -> Meanings:
     for pattern in (layout.stimulus or "").split(","):
         pieces = re.split(r"(\*|\{face\}|\{trait\})", pattern.strip())
         if (pieces.count("{face}") != 1 and "{trait}" in pieces) or len(pieces) > 9:
-            raise MienError(f"--stimulus {pattern}: write a pattern such as '{{trait}}_{{face}}'.")
+            raise MienError(f'--stimulus {pattern}: write a pattern like "{{trait}}_{{face}}".')
         try:
             expression = re.compile("".join(parts.get(p, re.escape(p)) for p in pieces), re.I)
         except re.error as error:
@@ -122,14 +127,14 @@ def _unclear(source: Source, groups: list[list[str]], singles: list[str]) -> Mie
         example = re.sub(r"\d+(?=\D*$)", "*", groups[0][0])
         return MienError(
             f"{source.path} has several sets of numbered columns ({kinds}). Say which are faces, "
-            f"as in --stimulus '{example}' (separate several patterns with commas), or, if the "
-            "sets are traits, give their form, as in --stimulus '{trait}_{face}'."
+            f'as in --stimulus "{example}" (separate several patterns with commas), or, if the '
+            'sets are traits, give their form, as in --stimulus "{trait}_{face}".'
         )
     hint = " From Qualtrics, export numeric values, not choice text." if source.wording else ""
     found = f"The columns of numbers are: {some_of(singles, 12)}." if singles else ""
     return MienError(
         f"{source.path}: no column names the faces, and no set of columns looks like faces. "
         "If each row is one rating, name the columns with --stimulus and --rating. If each "
-        "column is a face, give a pattern, as in --stimulus 'face*' or --stimulus '*'."
+        'column is a face, give a pattern, as in --stimulus "face*" or --stimulus "*".'
         f"{hint} {found or f'Its columns are: {some_of(source.table.columns, 12)}.'}"
     )

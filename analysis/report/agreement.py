@@ -16,9 +16,9 @@ WHY = {
     "incomplete": "Each rater saw some of the faces, so face and rater variance were fitted "
     "together by REML. Report ICC(A,1) for the agreement between two people, and ICC(Q,k) for the "
     "face means: it counts raters' general levels as error as far as faces had different raters.",
-    "one-way": "Raters' habits cannot be told from noise here, so the one-way forms apply. Report "
+    "one-way": "Raters' habits could not be fitted here, so the one-way forms apply. Report "
     "ICC(1,1) for the agreement between two people, and ICC(1,k) for the face means. Their "
-    "intervals take each rating to come from a different person, and are a little too narrow "
+    "intervals take each rating to come from a different person, and are too narrow "
     "if people rated many faces.",
 }
 MEANINGS = {

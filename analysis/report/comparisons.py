@@ -37,7 +37,7 @@ def _groupings(data: ReportData) -> Iterator[tuple[str, str, pd.Series]]:
 def groups_section(page: Page, data: ReportData) -> None:
     tables, skipped = {}, []
     for unit, name, groups in _groupings(data):
-        if len(table := compare_groups(data.counted, groups, unit)):
+        if len(table := compare_groups(data.counted, groups, unit, data.scale)):
             tables[WHO[unit], name] = table
         elif len(groups):
             skipped.append(f"{WHO[unit]} by {name}")

@@ -33,17 +33,24 @@ def excluded_raters(data: ReportData) -> pd.DataFrame:
     return pd.DataFrame(table).rename_axis("rater").reset_index()
 
 
-def exclusions_sentence(excluded: pd.DataFrame) -> str:
-    if excluded.empty:
-        return ""
-    reasons = listed(f"{reason}: {n:,}" for reason, n in excluded["reason"].value_counts().items())
-    return f"The answers of {count(len(excluded), 'further rater')} were not counted ({reasons})."
+def exclusions_sentence(data: ReportData, excluded: pd.DataFrame) -> str:
+    left_out = data.everyones[~data.everyones["included"]]
+    if "rater" in left_out:
+        left_out = left_out[left_out["rater"].isin(data.counted["rater"].unique())]
+    sentences = []
+    if len(left_out):
+        sentences.append(f"Single answers marked as excluded ({len(left_out):,}) were not counted.")
+    if len(excluded):
+        reasons = listed(f"{why}: {n:,}" for why, n in excluded["reason"].value_counts().items())
+        raters = count(len(excluded), "further rater")
+        sentences.append(f"The answers of {raters} were not counted ({reasons}).")
+    return " ".join(sentences)
 
 
 def exclusions_section(page: Page, data: ReportData, excluded: pd.DataFrame) -> bool:
     """Returns whether there are uncounted answers to compare the results with."""
     page.section("Exclusions")
-    uncounted = len(data.select(everyone=True)) - len(data.counted)
+    uncounted = len(data.everyones) - len(data.counted)
     if excluded.empty and not uncounted:
         page.text("No answer in these data is marked as excluded.")
     elif len(excluded):
@@ -67,7 +74,7 @@ def exclusions_section(page: Page, data: ReportData, excluded: pd.DataFrame) -> 
 
 def ratings_with_everyone(page: Page, data: ReportData) -> None:
     rows, counted = [], dict(by_trait(data.counted))
-    for trait, everyone in by_trait(data.select(everyone=True)):
+    for trait, everyone in by_trait(data.everyones):
         kept = counted.get(trait, everyone[:0])
         means = [face_means(part).set_index("stimulus")["mean"] for part in (kept, everyone)]
         r = correlation(*pd.concat(means, axis=1).to_numpy().T).estimate

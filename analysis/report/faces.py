@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from analysis.data import ReportData
 from analysis.report import figures
 from analysis.report.wording import (
     coefficient,
@@ -159,8 +160,8 @@ def _components(page: Page, loadings: pd.DataFrame, variance: pd.DataFrame) -> N
     page.table(shown, "Loadings on the leading components.", folded=True)
 
 
-def others_section(page: Page, own: pd.DataFrame, others: pd.DataFrame) -> None:
-    table = own_against_others(own, others)
+def others_section(page: Page, data: ReportData) -> None:
+    table = own_against_others(data.counted, data.select(question="others"), data.scale)
     if table.empty:
         return
     page.save("own_and_others", table)

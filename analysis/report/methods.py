@@ -10,10 +10,19 @@ from mien_io.report import Page
 from mien_io.version import VERSION
 
 MODELS = {
-    "complete": "a two-way random-effects analysis of variance",
-    "incomplete": "a model with crossed random intercepts for faces and raters, fitted by REML",
-    "one-way": "a one-way random-effects analysis of variance",
+    "complete": "a two-way random-effects analysis of variance, with intervals from the F "
+    "distribution.",
+    "incomplete": "a model with crossed random intercepts for faces and raters, fitted by REML, "
+    "with generalised pivotal intervals. ICC(Q,k) counts as error the residual variance over k, "
+    "the harmonic mean of the ratings a face, and rater variance as far as faces had different "
+    "raters.",
+    "one-way": "a one-way random-effects analysis of variance, with k the harmonic mean of the "
+    "ratings a face and intervals from the F distribution.",
 }
+RATERS_UNKNOWN = (
+    "Raters were not identified, so the intervals treat each rating as a different person's, and "
+    "are too narrow as far as people rated several faces."
+)
 
 
 def methods_section(page: Page, data: ReportData, sentences: list[str]) -> None:
@@ -51,7 +60,7 @@ def rating_methods(
     sentences = [
         f"{_raters(data)} gave {count(len(counted), 'rating')} of "
         f"{count(labels['stimulus'].nunique(), 'face')}{named}{scale}.",
-        exclusions_sentence(excluded),
+        exclusions_sentence(data, excluded),
         f"Each face had {each} {'rater' if 'rater' in counted else 'rating'}{'s' * (each != '1')}"
         f"{' for each trait on which it was rated' if len(traits) > 1 else ''}{spread}.",
     ]
@@ -63,7 +72,10 @@ def rating_methods(
         )
     for kind, model in MODELS.items():
         if alike := [r for r in results if r.kind == kind and r.single.exists]:
-            sentences.append(f"Intraclass correlations came from {model}.")
+            which = "" if len(alike) == len(traits) else f" for {listed(r.trait for r in alike)}"
+            sentences.append(f"Intraclass correlations{which} came from {model}")
+            if "rater" not in counted:
+                sentences.append(RATERS_UNKNOWN)
             sentences.append(_span("Agreement between single raters", alike, 0))
             sentences.append(_span("The reliability of the face means", alike, 1))
     if with_prior:
@@ -97,11 +109,11 @@ def validation_methods(data: ReportData, traits: pd.DataFrame, excluded: pd.Data
         f"{percent(row.ci_high)}, p {'' if row.p_holm < 0.001 else '= '}{p_value(row.p_holm)})"
         for row in traits.itertuples()
     ]
-    corrected = f", with Holm's correction for {len(traits)} traits" if len(traits) > 1 else ""
+    corrected = f", with p Holm-corrected for {len(traits)} traits" if len(traits) > 1 else ""
     return [
         f"{_raters(data)} made {count(len(counted), 'choice')} between the low and the high edit "
         f"of a face, for {count(len(each), 'pair')} (median {each.median():g} choices a pair).",
-        exclusions_sentence(excluded),
+        exclusions_sentence(data, excluded),
         "Confidence intervals were Wilson intervals with standard errors clustered by rater and "
         f"by pair, and accuracy was tested against 50%, two-sided{corrected}.",
         f"The share of choices of the high edit was {listed(results, 40)}.",

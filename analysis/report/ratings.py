@@ -57,7 +57,7 @@ def rating_report(
     agreement.planning_section(page, plan)
     faces.structure_section(page, labels)
     progress("Writing the report", 2, 3)
-    faces.others_section(page, counted, data.select(question="others"))
+    faces.others_section(page, data)
     groups_section(page, data)
     if exclusions.exclusions_section(page, data, excluded):
         exclusions.ratings_with_everyone(page, data)

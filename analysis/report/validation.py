@@ -49,7 +49,7 @@ def validation_report(
     if "high_side" in choices:
         _sides_section(page, choices)
     if exclusions.exclusions_section(page, data, excluded):
-        _with_everyone(page, traits, accuracy(data.select(everyone=True)))
+        _with_everyone(page, traits, accuracy(data.everyones))
     methods.methods_section(page, data, methods.validation_methods(data, traits, excluded))
     return headline.rename(columns=str.lower), warnings
 

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from analysis.accuracy import accuracy, pair_accuracy, share_of, side_bias
-from analysis.clustered import clustered_contrast
+from analysis.clustered import clustered_contrast, holm
 from analysis.groups import as_groups, compare_groups
 from analysis.structure import own_against_others, principal_components, trait_correlations
 from benchmarks.simulated_ratings import choices, normal_ratings, true_accuracy
@@ -38,6 +39,12 @@ def test_verdicts_use_holms_correction():
     assert list(table["p_holm"].sort_values()) == pytest.approx(
         list(table["p"].sort_values() * [3, 2, 1])
     )
+
+
+def test_holms_correction_is_statsmodels_and_skips_missing_tests():
+    p = pd.Series([0.04, np.nan, 0.001, 0.03, 0.6, 0.03, 0.7])
+    assert list(holm(p).dropna()) == pytest.approx(multipletests(p.dropna(), method="holm")[1])
+    assert np.isnan(holm(p)[1])
 
 
 def test_unanimous_and_tiny_studies_keep_an_interval():
@@ -82,6 +89,19 @@ def test_groups_that_do_not_differ_are_rarely_called_different(unit):
         other = ratings["rater" if unit == "stimulus" else "stimulus"]
         p.append(clustered_contrast(ratings["rating"], ratings[unit], other, signs).p)
     assert 0.02 < np.mean(np.array(p) < 0.05) < 0.08
+
+
+@pytest.mark.parametrize(("scale", "ends"), [((1, 9), (1, 9)), (None, (2, 8))])
+def test_intervals_from_two_raters_end_where_the_scale_does(scale, ends):
+    given = [2, 3, 2, 3, 4, 3, 7, 8, 7, 5, 4, 4]
+    ratings = pd.DataFrame(
+        {"trait": "kind", "rater": list("AAAAAABBBBBB"), "stimulus": list("abcdef" * 2)}
+    ).assign(rating=given)
+    table = compare_groups(ratings, pd.Series(list("xxxyyy"), list("abcdef")), "stimulus", scale)
+    assert tuple(table.loc[0, ["ci_low", "ci_high"]]) == ends
+    assert table["difference_high"][1] == -table["difference_low"][1] == ends[1] - ends[0]
+    gap = own_against_others(ratings, ratings.assign(rating=given[::-1]), scale).iloc[1]
+    assert gap["ci_high"] == ends[1] - ends[0]
 
 
 def test_small_groups_are_left_out_and_numbers_are_split():

@@ -2,6 +2,8 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from analysis.importing import Layout, read_ratings, with_faces
 from mien_io.errors import MienError
@@ -21,15 +23,31 @@ QUALTRICS = (
 MTURK = (
     "HITId,AssignmentId,WorkerId,AssignmentStatus,Input.image_url,Answer.rating,Answer.age,Approve,Reject\n"
     + "".join(
-        f"h{face},a{worker}{face},{worker},{status},https://example.org/set/{face}.jpg,{given[at]},30\n"
+        f"h{face},a{worker}{face},{worker},{status},https://example.org/set/{face}.jpg,{ratings[at]},30\n"
         for worker, status, at in (
             ("W1", "Approved", 0),
             ("W2", "Submitted", 1),
             ("W3", "Rejected", 0),
         )
-        for face, given in EXPECTED.items()
+        for face, ratings in EXPECTED.items()
     )
 )
+CHOICES = "rater,pair,trait,high_side,chose_high,strength\nA,p,kind,left,1,2\nB,p,kind,r,0,2\n"
+ODD_CELLS = [
+    "included",
+    "phase",
+    "question",
+    "repeat",
+    "block",
+    "trait",
+    "stimulus",
+    "rater",
+    "column",
+    "position",
+    "1e300",
+    "²",
+]
+ODD_CELLS += ["", "exclusion reason", "column 1", "practice", "kind_1", "Input.trait", "Answer.q2"]
 LAYOUTS = {
     "long": LONG,
     "other names": LONG.replace("rater_id,face_id,rating", "Participant ID,Image,Response"),
@@ -47,7 +65,17 @@ LAYOUTS = {
         "ResponseID,IPAddress,Status,StartDate,Finished,Face 1,Face 2,Face 3,LocationAccuracy,\n"
         "R_a,192.0.2.1,0,2017-07-18,1,1,4,6,-1,\nR_b,192.0.2.2,0,2017-07-18,1,2,5,7,-1,\n"
     ),
+    "Qualtrics, through a German Excel": QUALTRICS.replace(",1,R", ",WAHR,R")
+    .replace(",0,R", ",FALSCH,R")
+    .replace("? - f2", "? \u2013 f2"),
+    "Qualtrics, renamed in R": QUALTRICS.replace("StartDate,Status", "start_date,status").replace(
+        "01,1,,", "01,9,,"
+    ),
     "MTurk": MTURK,
+    "MTurk, in lower case": MTURK.lower(),
+    "jsPsych, in capitals": "TRIAL TYPE,TRIAL INDEX,STIMULUS,RESPONSE\n"
+    "s,0,<img src='f1.jpg'>,1\ns,1,f2.jpg,4\ns,2,f3.jpg,6\n"
+    "s,0,f1.jpg,2\ns,1,f2.jpg,5\ns,2,f3.jpg,7\n",
     "MTurk, several pictures a HIT": (
         "AssignmentId,WorkerId,Input.img1,Input.img2,Input.img3,Answer.score3,Answer.score1,Answer.score2\n"
         "a,W1,f1.jpg,f2.jpg,f3.jpg,6,1,4\nb,W2,f3.jpg,f2.jpg,f1.jpg,2,7,5\n"
@@ -56,7 +84,7 @@ LAYOUTS = {
 
 
 def read(tmp_path, text, name="ratings.csv", **layout):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, encoding="utf-8")
     return read_ratings(tmp_path / name, Layout(**layout))
 
 
@@ -68,9 +96,9 @@ def jspsych_trials(rater):
     yield {"trial_type": "html-button-response", "trial_index": 0, "stimulus": "Hi", "response": 0}
     trial = {"trial_type": "image-slider-response", "trial_index": 1}
     yield trial | {"stimulus": "img/f1.jpg", "response": 9, "task": "practice"}
-    for face, given in EXPECTED.items():
+    for face, ratings in EXPECTED.items():
         yield trial | {"stimulus": f"img/{face}.jpg", "response": None}
-        yield trial | {"stimulus": f"<img src='img/{face}.jpg'>", "response": given[rater]}
+        yield trial | {"stimulus": f"<img src='img/{face}.jpg'>", "response": ratings[rater]}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -134,7 +162,7 @@ def test_a_services_reasons_for_not_counting_are_kept(tmp_path):
 )
 def test_several_traits(tmp_path, text, layout):
     found = by(read(tmp_path, text, **layout), "trait")
-    assert {name.lower(): given for name, given in found.items()} == {
+    assert {name.lower(): ratings for name, ratings in found.items()} == {
         "kind": [1, 2, 3],
         "smart": [5, 6, 7],
     }
@@ -180,6 +208,9 @@ def test_options_override_recognised_names(tmp_path):
         ("rater,face,cue,rating\nA,f,nett,1\nA,f,klug,2\n", "column 'cue' tells apart"),
         ("id,f1,f2\nA,1,2\nMean,1,2\n", "row 3: 'Mean' is not a rater"),
         ("id,f1,f2\nA,1,2\nB,3,4\nC,5,six\n", "row 4, column 'f2': 'six' is not a number"),
+        ("face,rater1,rater2\nf,1,2\nSD,1,2\n", "row 3: 'SD' is not a rater or a face"),
+        (LONG + "1.23457E+17,f1,3\n", "row 8: a spreadsheet seems to have turned the rater"),
+        (LONG + "C,02-Jan,3\n", "turned the stimulus into '02-Jan'"),
         (LONG + "B,,3\n", "row 8: the stimulus is empty"),
         (LONG + "b,f4,3\n", "row 8: the rater 'b' is also written 'B'"),
         (LONG + "C,f1,99\n", "row 8, column 'rating': the rating 99 lies far"),
@@ -191,6 +222,42 @@ def test_options_override_recognised_names(tmp_path):
 def test_an_ambiguous_or_faulty_table_gets_a_message(tmp_path, text, message):
     with pytest.raises(MienError, match=message):
         read(tmp_path, text)
+
+
+def test_a_trait_may_be_called_mean(tmp_path):
+    assert (
+        list(by(read(tmp_path, "id,trait,F1,F2\nA,kind,1,2\nA,mean,5,6\n"), "trait"))[1] == "mean"
+    )
+
+
+def test_excluded_practice_and_missing_choices_do_not_count(tmp_path):
+    text = "rater,pair,trait,chose_high,excluded,phase\n" + "".join(
+        f"A,p{at},kind,{rest}\n"
+        for at, rest in enumerate(["1,,main", "0,yes,main", "0,no,practice", "NA,no,main"])
+    )
+    assert list(read(tmp_path, text).counted["pair"]) == ["p0"]
+
+
+@st.composite
+def damaged(draw, samples):
+    """A sample in which a few cells took the text of other samples' cells, or an odd one."""
+    rows = [line.split(",") for line in draw(st.sampled_from(samples)).splitlines()]
+    words = sorted({cell for text in samples for cell in text.replace("\n", ",").split(",")})
+    cells = st.sampled_from(words) | st.sampled_from(ODD_CELLS)
+    for _ in range(draw(st.integers(1, 4))):
+        row = rows[draw(st.just(0) | st.integers(0, len(rows) - 1))]
+        row[draw(st.integers(0, len(row) - 1))] = draw(cells)
+    return "\n".join(map(",".join, rows[: draw(st.just(99) | st.integers(1, 4))]))
+
+
+@given(damaged([*LAYOUTS.values(), CHOICES]))
+def test_any_damaged_table_gives_answers_or_a_message(tmp_path_factory, text):
+    try:
+        counted = read(tmp_path_factory.mktemp("table"), text).counted
+    except MienError as error:
+        assert "ratings.csv" in str(error)
+    else:
+        assert counted.get("rating", counted.get("chose_high")).notna().all()
 
 
 def test_a_stated_scale_settles_what_is_a_rating(tmp_path):

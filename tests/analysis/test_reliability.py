@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from analysis import reml
 from analysis.design import Design
 from analysis.icc import one_way_icc
 from analysis.importing import read_ratings
@@ -113,6 +114,13 @@ def test_the_fit_is_the_optimum_of_the_textbook_likelihood(seed):
     ours = fit_reml(Design.of(ratings)).variances
     assert deviance(ours) <= best.fun + 1e-6
     assert ours == pytest.approx(best.x, abs=2e-3)
+
+
+def test_large_matrices_give_the_same_fit(monkeypatch):
+    design = Design.of(simulated())
+    expected = fit_reml(design).variances
+    monkeypatch.setattr(reml, "_LARGE_MATRIX", 0)
+    assert fit_reml(design).variances == pytest.approx(expected)
 
 
 def test_a_large_sparse_design_recovers_the_truth():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mien_io import cells, text
 from mien_io.errors import MienError
-from mien_io.tables import find_column, numbers, read_table, write_table
+from mien_io.tables import find_column, numbers, read_table, write_table, yes_or_no
 
 CLEAN = "face,trait,rating\n007,kind,1.5\nNA,kind,2\nZoë,kind,-3\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -29,6 +29,7 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",\r\n").encode(),
     "totals": f"{CLEAN}Total,,0.5\n".encode(),
     "decomposed accents": CLEAN.replace("ë", "e\u0308").encode(),
+    "joined files": CLEAN.replace("NA,", "face,trait,rating\nNA,").encode(),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -132,6 +133,7 @@ def test_sizes_are_limited_also_when_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "MAX_BYTES", 10_000)
     with pytest.raises(MienError, match="too large"):
         read(tmp_path, gzip.compress(b"1,2\n" * 10_000))
+    monkeypatch.setattr(cells, "MAX_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("sheet.xml", " " * 20_000)
     with pytest.raises(MienError, match="too large"):
@@ -150,6 +152,21 @@ def test_numbers_take_missing_marks_and_typographic_signs(tmp_path):
 def test_numbers_refuse_the_rest_with_its_row(tmp_path, cell):
     with pytest.raises(MienError, match="row 3, column 'x'"):
         numbers(read(tmp_path, f"id,x\na,1\nb,{cell}\n"), "x", "t")
+
+
+def test_true_and_false_are_read_in_a_spreadsheets_language(tmp_path):
+    table = read(tmp_path, "a;b\nWAHR;FALSO\nИСТИНА;YANLIŞ\n1,0;FAŁSZ\nyes;0\n")
+    assert yes_or_no(table, "a", "t").all() and not yes_or_no(table, "b", "t").any()
+
+
+def test_a_long_file_is_read_in_blocks_like_a_short_one(tmp_path, monkeypatch):
+    content = "a,b,c\n" + "1,2,3\n1,x,y\n\n4\n" * 20
+    whole = read(tmp_path, content)
+    monkeypatch.setattr(cells, "_CELLS_AT_ONCE", 12)
+    pd.testing.assert_frame_equal(read(tmp_path, content), whole)
+    for rows in range(3):
+        with pytest.raises(MienError, match=f"row {122 + rows}: there are more cells"):
+            read(tmp_path, content + "1,2,3\n" * (40 + rows) + "1,2,3,4,5\n")
 
 
 def test_columns_are_found_however_they_are_spelt():

@@ -70,7 +70,7 @@ def test_celeba_list_reads_back(tmp_path_factory, rows):
         ("id,kind\na,3\nb,4o\nc,5\n", [], "row 3, column 'kind': '4o' is not a number"),
         ("id,kind\na,3\nb,n\nc,5\n", [], "row 3, column 'kind': 'n' is not a number"),
         ("id,kind,sex\na,3,male\nb,4,female\n", ["sex"], "'sex' holds no numbers"),
-        ("id,kind\na,3\n,4\nc,1\n", [], "row 3: fill in the empty id"),
+        ("id,kind\na,3\n,4\nc,1\n", [], "row 3: the id is empty"),
         ("stimulus,trait,sd\na,kind,1\n", [], "needs a column named mean"),
         ("stimulus,kind\n", [], "no labels"),
         ("3\nBald Young\n1.jpg 1 -1\n2.jpg 1\n3.jpg 1 1\n", [], "row 4: there are 1 values"),
