@@ -49,7 +49,8 @@ def load_transform(folder: Path, card: ModelCard) -> TransformEditor:
         arrays = load_file(path)
     except (OSError, SafetensorError) as error:
         raise damaged from error
-    if {name: array.shape for name, array in arrays.items()} != _shapes(len(card.traits)):
+    shapes = {name: array.shape for name, array in arrays.items() if np.isfinite(array).all()}
+    if shapes != _shapes(len(card.traits)):
         raise damaged
     reference, moves, maps, response = (arrays[name] for name in _shapes(0))
     return TransformEditor(list(card.traits), reference, moves, maps, response)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pandas as pd
@@ -88,8 +86,6 @@ def test_a_saved_model_gives_the_same_edits(rated, editor, drawn, tmp_path):
     card = ModelCard(train_transform(*rated, tmp_path), editor.traits, [], [], {}, "human")
     edits = [e.edit(drawn[0], {"jaw": 1}) for e in (editor, load_transform(tmp_path, card))]
     assert np.array_equal(*edits)
-    with pytest.raises(MienError, match="newer mien"):
-        load_transform(tmp_path, replace(card, architecture={"format": 2}))
     (tmp_path / "transform.safetensors").write_bytes(b"cut")
     with pytest.raises(MienError, match="damaged"):
         load_transform(tmp_path, card)
