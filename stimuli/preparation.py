@@ -85,6 +85,7 @@ def prepare_folder(
         table = pd.DataFrame([{"stimulus": s, **measures[s]} for s in outcome.used])
         write_table(table.round(3), folder / "alignment.csv")
         outcome.notes += _warnings(table, steps)
+        outcome.notes += _unmatched(table, {"luminance": luminance, "contrast": contrast})
         inputs = {"images": source, "faces": faces}
         write_record(folder, "aligned faces", settings=asdict(steps), inputs=inputs)
     return outcome
@@ -187,6 +188,15 @@ def _warnings(table: pd.DataFrame, steps: Preparation) -> list[str]:
             f"--mask or --background): {some_of(tight)}."
         )
     return notes
+
+
+def _unmatched(table: pd.DataFrame, targets: dict[str, float | None]) -> list[str]:
+    return [
+        f"Too much is pure black or white to reach the set's {measure} (try --mask): "
+        f"{some_of(missed)}. alignment.csv gives their values."
+        for measure, target in targets.items()
+        if target is not None and len(missed := table["stimulus"][abs(table[measure] - target) > 1])
+    ]
 
 
 def _metadata_note(steps: Preparation) -> str:

@@ -1,9 +1,14 @@
 """Grey scale, and the luminance and contrast that a set of stimuli can be matched on."""
 
+from itertools import product
+
 import cv2
 import numpy as np
+from scipy.optimize import least_squares
 
 from stimuli.images import as_pixels
+
+_GREY_WEIGHTS = (0.299, 0.587, 0.114)
 
 
 def grey(image: np.ndarray) -> np.ndarray:
@@ -15,8 +20,8 @@ def luminance_and_contrast(
     image: np.ndarray, mask: np.ndarray | None = None
 ) -> tuple[float, float]:
     """The mean and SD of the grey levels (0-255, ITU-R 601), wholly inside the mask."""
-    inside = None if mask is None else (mask > 0.995).astype(np.uint8)
-    mean, sd = cv2.meanStdDev(_levels(image), mask=inside)
+    levels = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    mean, sd = cv2.meanStdDev(levels, mask=_wholly_inside(mask))
     return mean.item(), sd.item()
 
 
@@ -26,23 +31,46 @@ def match_tone(
     contrast: float | None,
     mask: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The picture with that mean and SD of grey levels. None keeps the picture's own."""
-    own_mean, own_sd = luminance_and_contrast(image, mask)
-    wanted_mean = own_mean if luminance is None else luminance
-    wanted_sd = own_sd if contrast is None else contrast
-    departure = (_levels(image) - np.float32(own_mean))[..., None]
-    # Without dither, all pixels would round alike, and the mean could move only in whole levels.
-    dither = np.random.default_rng(0).random(departure.shape, np.float32) - 0.5
-    matched, gain, offset = image, 1.0, 0.0
-    # Clipping at black and white spoils a single step, so the settings are corrected in turn.
-    for _ in range(20):
-        mean, sd = luminance_and_contrast(matched, mask)
-        if abs(mean - wanted_mean) < 0.05 and abs(sd - wanted_sd) < 0.05:
-            break
-        gain, offset = gain * wanted_sd / max(sd, 1), offset + wanted_mean - mean
-        matched = as_pixels(image + (departure * (gain - 1) + offset + dither))
-    return matched
+    """The picture with that mean and SD of grey levels, as if it had been exposed otherwise.
+
+    With no `luminance` the mean is kept. With no `contrast` the SD follows the exposure.
+    """
+    joint = _joint_histogram(image, mask)
+    shares = joint.sum(0)
+    wanted_mean = shares @ np.arange(256) if luminance is None else luminance
+
+    def misses(logs: np.ndarray) -> list[float]:
+        curve = _tone_curve(*np.exp(logs))
+        mean = shares @ curve
+        sd = np.sqrt(max((curve - mean) @ joint @ (curve - mean), 0))
+        return [mean - wanted_mean, logs[1] if contrast is None else sd - contrast]
+
+    logs = least_squares(misses, [0, 0], bounds=([-6, -2], [6, 2])).x
+    # Without dither, equal pixels would round alike, and a plain backdrop would shift the mean.
+    dither = np.random.default_rng(0).random((*image.shape[:2], 1), np.float32) - 0.5
+    return as_pixels(_tone_curve(*np.exp(logs)).astype(np.float32)[image] + dither)
 
 
-def _levels(image: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY)
+def _tone_curve(gain: float, gamma: float) -> np.ndarray:
+    """The new value of each level. As on film, black stays black and highlights do not clip.
+
+    Adding one amount to every pixel would instead turn dark skin grey and foggy.
+    """
+    light = np.linspace(0, 1, 256) ** gamma
+    # Half of any darkening lowers white too, or a white backdrop could not be darkened at all.
+    white = min(1, np.sqrt(gain))
+    odds = gain / white
+    return 255 * white * odds * light / (1 + (odds - 1) * light)
+
+
+def _joint_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """How often two levels meet in a pixel, weighted as in grey. It gives the SD by any curve."""
+    inside, joint = _wholly_inside(mask), np.zeros((256, 256))
+    for one, other in product(range(3), repeat=2):
+        counts = cv2.calcHist([image], [one, other], inside, [256, 256], [0, 256, 0, 256])
+        joint += _GREY_WEIGHTS[one] * _GREY_WEIGHTS[other] * counts
+    return joint / max(joint.sum(), 1)
+
+
+def _wholly_inside(mask: np.ndarray | None) -> np.ndarray | None:
+    return None if mask is None else (mask > 0.995).astype(np.uint8)
