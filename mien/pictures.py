@@ -56,10 +56,15 @@ def read_colour(
 
 def tell(outcome: "Outcome", verb: str, folder: Path) -> None:
     """`folder` is the one that holds the contact sheets and skipped.csv."""
-    for message in [*outcome.notes, *list(outcome.skipped.values())[:MOST_SHOWN]]:
-        warn(message)
-    count = len(outcome.used)
-    summary = f"{verb} {count} {'face' if count == 1 else 'faces'}."
-    if outcome.skipped:
-        summary += f" Skipped {len(outcome.skipped)}, listed in {folder / 'skipped.csv'}."
-    say(f"{summary} Check them by eye in {folder / 'contact-sheets'}.")
+    for note in outcome.notes:
+        warn(note)
+    tell_skipped(outcome.skipped, folder)
+    faces = "face" if len(outcome.used) == 1 else "faces"
+    say(f"{verb} {len(outcome.used)} {faces}. Check them by eye in {folder / 'contact-sheets'}.")
+
+
+def tell_skipped(skipped: dict[str, str], folder: Path) -> None:
+    for reason in list(skipped.values())[:MOST_SHOWN]:
+        warn(reason)
+    if skipped:
+        say(f"Skipped {len(skipped)}, listed in {folder / 'skipped.csv'}.")

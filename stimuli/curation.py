@@ -53,7 +53,7 @@ def curate_folder(
         measured = dict(map_faces(measure, images, outcome.skipped, progress, "Scoring faces"))
         if not measured:
             raise no_faces(outcome.skipped)
-        table = _decide(measured, min_width, keep)
+        table = _decide(measured, min_width, keep, progress)
         chosen = images[images["stimulus"].isin(table["stimulus"][table["decision"] == KEPT])]
         if chosen.empty:
             raise MienError(
@@ -73,14 +73,18 @@ def curate_folder(
 
 
 def _decide(
-    measured: dict[str, tuple[dict[str, float], np.ndarray]], min_width: int, keep: int | None
+    measured: dict[str, tuple[dict[str, float], np.ndarray]],
+    min_width: int,
+    keep: int | None,
+    progress: Progress,
 ) -> pd.DataFrame:
     table = pd.DataFrame([{"stimulus": s, **scores} for s, (scores, _) in measured.items()])
     table = table.sort_values("quality", ascending=False, kind="stable", ignore_index=True)
     table = table.assign(decision=np.where(table["width"] < min_width, NARROW, KEPT), copy_of="")
     wide = table["stimulus"][table["decision"] == KEPT]
-    for copy, better in find_copies(np.array([measured[s][1] for s in wide])).items():
-        table.loc[wide.index[copy], ["decision", "copy_of"]] = COPY, wide.iloc[better]
+    copies = find_copies(np.array([measured[stimulus][1] for stimulus in wide]), progress)
+    table.loc[wide.index[list(copies)], "decision"] = COPY
+    table.loc[wide.index[list(copies)], "copy_of"] = wide.iloc[list(copies.values())].to_numpy()
     if keep is not None:
         table.loc[table.index[table["decision"] == KEPT][keep:], "decision"] = SURPLUS
     return table

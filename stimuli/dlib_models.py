@@ -1,8 +1,11 @@
 """The one module that imports dlib. Others import it only when they have a face to work on."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import dlib
@@ -48,9 +51,22 @@ def _detector() -> Any:
 
 
 @cache
-def _load(kind: Callable[[str], Any], model: ModelFile) -> Any:
+def _load(kind: Callable[[bytes], Any], model: ModelFile) -> Any:
     path = model_path(model)
     try:
-        return kind(str(path))
+        return kind(_as_dlib_opens(path))
     except RuntimeError as error:
         raise MienError(f"dlib cannot read {path}. Delete it, and it is fetched again.") from error
+
+
+def _as_dlib_opens(path: Path) -> bytes:
+    """On Windows dlib reads a path in the system's code page, so UTF-8 would miss Users/Zoë."""
+    if sys.platform != "win32":
+        return os.fsencode(path)
+    try:
+        return str(path).encode("mbcs")
+    except UnicodeEncodeError as error:
+        raise MienError(
+            f"dlib cannot open {path}, because of the letters in that path. Copy the .dat files "
+            "to a folder such as C:\\mien-models, and set the variable MIEN_MODELS to that folder."
+        ) from error

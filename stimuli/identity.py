@@ -6,7 +6,7 @@ import numpy as np
 
 from stimuli.alignment import align_face
 from stimuli.editor import Face
-from stimuli.model_files import EMBEDDER, installed_copy
+from stimuli.model_files import EMBEDDER, installed_copy, model_path
 
 # The embedder cuts its own 150 px view without antialiasing, so it is given about that scale.
 _SIDE = 256
@@ -15,6 +15,12 @@ _SIDE = 256
 def is_installed() -> bool:
     """Whether `embed` works now, with nothing to install or download."""
     return all(map(importlib.util.find_spec, ("dlib", "pooch"))) and bool(installed_copy(EMBEDDER))
+
+
+def install() -> None:
+    """Fetch the embedder if it is missing. Raises if that fails, or if dlib is missing."""
+    importlib.import_module("stimuli.dlib_models")
+    model_path(EMBEDDER)
 
 
 def embed(face: Face) -> np.ndarray:

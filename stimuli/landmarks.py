@@ -18,21 +18,13 @@ from stimuli.images import read_image
 from stimuli.model_files import cache_folder
 from stimuli.parallel import ordered_map
 from stimuli.points import COUNT, eye_centres, eye_distance
-from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside, write_tem
-
-__all__ = [
-    "FaceError",
-    "find_landmarks",
-    "load_face",
-    "load_faces",
-    "map_faces",
-    "read_tem",
-    "write_tem",
-]
+from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside, write_tem  # noqa: F401
 
 Result = TypeVar("Result")
 # Raise the number when detection changes, so that no set mixes old and new landmarks.
 CACHE_NAME = "landmarks-2"
+MOST_REACH = 8
+"""Eye distances from the eyes. The chin lies about 2 away, and further in a turned face."""
 
 
 class FaceError(MienError):
@@ -111,11 +103,17 @@ def _landmarks_from(tem: Path, image: np.ndarray) -> np.ndarray:
             f"{WEBMORPH_COUNT}. Move it away, and mien will place the landmarks itself."
         )
     landmarks = as_landmarks(points)
-    eyes = eye_centres(landmarks)
-    if (eyes < 0).any() or (eyes >= image.shape[1::-1]).any() or eye_distance(landmarks) < 2:
+    eyes, apart = eye_centres(landmarks), eye_distance(landmarks)
+    if (eyes < 0).any() or (eyes >= image.shape[1::-1]).any() or apart < 2:
         raise MienError(
             f"{tem} does not fit its photo, which may have been resized or cropped since. "
             "Move it away, and mien will place the landmarks itself."
+        )
+    reach = np.linalg.norm(points - eyes.mean(0), axis=1)
+    if reach.max() > MOST_REACH * apart:
+        raise MienError(
+            f"{tem}: point {reach.argmax() + 1} of {len(points)} lies far from the face. "
+            "Correct it, or move the file away, and mien will place the landmarks itself."
         )
     return landmarks
 

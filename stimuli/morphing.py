@@ -14,6 +14,9 @@ from stimuli.parallel import ordered_map
 from stimuli.points import mirrored
 from stimuli.warping import UNMOVED, Mesh
 
+MOST_THREADED_PIXELS = 4_000_000
+"""Larger frames are made one at a time: each takes a gigabyte, and threads cannot be stopped."""
+
 
 def morph(
     first: Face, second: Face, shares: Sequence[float], size: int | None = None
@@ -35,7 +38,8 @@ def morph(
         one, other = (mesh.warp(end.image, end.landmarks) for end in ends)
         return Face(cv2.addWeighted(one, 1 - share, other, share, 0), mesh.points)
 
-    return ordered_map(frame, shares)
+    is_large = np.prod(size_of(ends[0])) > MOST_THREADED_PIXELS
+    return map(frame, shares) if is_large else ordered_map(frame, shares)
 
 
 def write_animation(path: Path, frames: Sequence[np.ndarray], seconds: float = 2) -> None:

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mien_io.errors import MienError, some_of, suggestion
+from mien_io.errors import MienError
 from mien_io.outputs import new_file, new_folder
 from mien_io.progress import Progress, silent
 from mien_io.records import write_record
-from mien_io.tables import find_column, numbers, write_table
+from mien_io.tables import write_table
 from stimuli.alignment import align_face
 from stimuli.averaging import average_files
-from stimuli.collection import SHEETS_FOLDER, faces_table_in, find_images, group_columns
+from stimuli.collection import SHEETS_FOLDER, faces_table_in, find_images
 from stimuli.editor import Face
+from stimuli.groups import having, weights_from
 from stimuli.images import writable_suffix, write_image
 from stimuli.landmarks import load_face, map_faces, no_faces
 from stimuli.morphing import morph, write_animation
@@ -53,7 +54,7 @@ def write_landmarks(
         sheets.finish_page()
         columns = ["stimulus", *(f"{axis}{point}" for point in range(COUNT) for axis in "xy")]
         write_table(pd.DataFrame(rows, columns=columns), folder / "landmarks.csv")
-        write_skipped(outcome, source, folder)
+        write_skipped(outcome.skipped, source, folder)
         write_record(folder, "landmarks", inputs={"images": source})
     return outcome
 
@@ -87,10 +88,11 @@ def write_average(
         )
     images = find_images(source, faces)
     outcome = Outcome(notes=images.attrs["notes"])
-    table = faces or faces_table_in(source) or source / "faces.csv"
     for column, value in (where or {}).items():
-        images = _having(images, column, value, table)
-    shares = _weights(images, weights, table) if weights else pd.Series(1.0, images["stimulus"])
+        images = having(images, column, value)
+    shares = pd.Series(1.0, images["stimulus"])
+    if weights:
+        shares = weights_from(images, weights, faces or faces_table_in(source) or source)
 
     with (
         new_file(out, overwrite) as picture,
@@ -120,7 +122,7 @@ def write_average(
         write_tem(tem, average.landmarks)
         used = shares[outcome.used] / shares[outcome.used].sum()
         write_table(used.rename("weight").reset_index(), folder / "weights.csv")
-        write_skipped(outcome, source, folder)
+        write_skipped(outcome.skipped, source, folder)
         settings = {"weights": weights, "where": where, "size": size, "texture": texture}
         write_record(
             folder, "average", settings=settings, inputs={"images": source, "faces": faces}
@@ -143,6 +145,7 @@ def write_morph(
     names = [f"frame-{place:03}" for place in range(frames)]
     with new_folder(Path(out), "morph", overwrite) as folder:
         sheets, small = SheetPages(folder / SHEETS_FOLDER), []
+        progress("Morphing", 0, frames)
         continuum = morph(load_face(first), load_face(second), shares.tolist(), size)
         for name, share, face in zip(names, shares, continuum, strict=True):
             note = f"Edited by mien: a morph, {share:.0%} of the way between two faces."
@@ -151,38 +154,10 @@ def write_morph(
             small.append(thumbnail(face.image, min(ANIMATION_SIDE, max(face.image.shape))))
             progress("Morphing", len(small), frames)
         sheets.finish_page()
+        progress("Writing the animation", 0, 1)
         write_animation(folder / "morph.gif", small)
+        progress("Writing the animation", 1, 1)
         table = pd.DataFrame({"stimulus": names, "percent_second": (100 * shares).round(3)})
         write_table(table, folder / "frames.csv")
         inputs = {"first": Path(first), "second": Path(second)}
         write_record(folder, "morph", settings={"frames": frames, "size": size}, inputs=inputs)
-
-
-def _column(images: pd.DataFrame, name: str, table: Path) -> str:
-    if column := find_column(images, [name]):
-        return column
-    known = group_columns(images)
-    raise MienError(
-        f"There is no column '{name}' in {table}.{suggestion(name, known)} Add it beside a column "
-        "named stimulus, or name another table with --faces."
-    )
-
-
-def _having(images: pd.DataFrame, name: str, value: str, table: Path) -> pd.DataFrame:
-    cells = images[_column(images, name, table)].astype(str)
-    chosen = images[cells.str.casefold() == value.casefold()]
-    if chosen.empty:
-        raise MienError(
-            f"No picture has {name} '{value}'. Use one of: {some_of(cells.unique(), 9)}."
-        )
-    return chosen
-
-
-def _weights(images: pd.DataFrame, name: str, table: Path) -> pd.Series:
-    weights = numbers(images.set_index("stimulus", drop=False), _column(images, name, table), table)
-    if len(unfit := weights.index[~(weights >= 0)]):
-        raise MienError(
-            f"{table}: '{name}' is missing or negative for {some_of(unfit)}. "
-            "Give every picture a weight; 0 leaves it out."
-        )
-    return weights

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,13 +11,19 @@ Result = TypeVar("Result")
 THREADS = min(4, os.cpu_count() or 1)
 
 
-def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
     """Like `map`, a few items ahead. (`Executor.map` would take in all the items at once.)"""
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(THREADS) as pool:
+    pool = ThreadPoolExecutor(THREADS)
+    try:
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > THREADS:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        # Waits for work that has begun, or it would write into a draft that is being removed.
+        pool.shutdown(cancel_futures=True)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mien_io.progress import Progress, silent, tracked
 from stimuli.alignment import align_face, frame_matrix, resample, share_outside
 from stimuli.editor import Face
 from stimuli.enhancement import VISIBLE_NOISE, noise_level
@@ -55,10 +56,10 @@ def fingerprint(face: Face) -> np.ndarray:
     return vector / max(float(np.linalg.norm(vector)), 1e-6)
 
 
-def find_copies(fingerprints: np.ndarray) -> dict[int, int]:
+def find_copies(fingerprints: np.ndarray, progress: Progress = silent) -> dict[int, int]:
     """For each row that repeats an earlier one, the row that it is most like."""
     copies = {}
-    for start in range(0, len(fingerprints), _BLOCK):
+    for start in tracked(range(0, len(fingerprints), _BLOCK), "Finding copies", progress):
         stop = start + _BLOCK
         likeness = fingerprints[start:stop] @ fingerprints[:stop].T
         likeness[:, start:] = np.tril(likeness[:, start:], -1)

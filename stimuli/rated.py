@@ -9,9 +9,9 @@ import pandas as pd
 
 from mien_io.errors import MienError, some_of
 from mien_io.progress import Progress, silent
-from stimuli.collection import match_names
 from stimuli.editor import Face
 from stimuli.landmarks import load_face, map_faces, no_faces
+from stimuli.matching import match_names
 from stimuli.parallel import ordered_map
 
 LEAST_FACES = 20
@@ -77,6 +77,11 @@ def match_labels(
         notes.append(f"Pictures without labels: {some_of(images['stimulus'][~has_labels])}.")
     if len(unused):
         notes.append(f"Labels without a picture: {some_of(unused)}.")
+    if len(shared := labelled[labelled["stimulus"].map(names).duplicated(keep=False)]):
+        notes.append(
+            f"{len(shared)} pictures share their labels with another, as if of one person: "
+            f"{some_of(shared['stimulus'])}. If only some were rated, name just their folder."
+        )
     matched = values.loc[labelled["stimulus"].map(names)].set_axis(labelled["stimulus"])
     _check_enough(matched, table)
     return labelled, matched, notes

@@ -1,6 +1,7 @@
 """Writing a set of stimuli: the pictures, their .tem files, contact sheets and tables."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def write_set(
     if not outcome.used:
         raise no_faces(outcome.skipped)
     sheets.finish_page()
-    write_skipped(outcome, source, folder)
+    write_skipped(outcome.skipped, source, folder)
     if group_columns(images) or any(names[s].with_suffix("").as_posix() != s for s in outcome.used):
         files = [names[stimulus].as_posix() for stimulus in outcome.used]
         write_table(rows.loc[outcome.used].assign(file=files), folder / FACES_TABLE)
@@ -68,9 +69,12 @@ def write_face(path: Path, face: Face, note: str) -> None:
     write_tem(path.with_suffix(".tem"), face.landmarks)
 
 
-def write_skipped(outcome: Outcome, source: Path, folder: Path) -> None:
-    """The reasons lose the source's path, since output folders get shared."""
-    if outcome.skipped:
-        above = str(source / "x")[:-1]
-        rows = [(stimulus, why.removeprefix(above)) for stimulus, why in outcome.skipped.items()]
+def write_skipped(skipped: Mapping[str, str], source: Path, folder: Path) -> None:
+    """Output folders get shared, so the reasons lose the path to `source` or near it."""
+    above = [f"{place}{os.sep}" for place in (source, *source.parents)]
+    rows = [
+        (stimulus, reason.removeprefix(next(filter(reason.startswith, above), "")))
+        for stimulus, reason in skipped.items()
+    ]
+    if rows:
         write_table(pd.DataFrame(rows, columns=["stimulus", "reason"]), folder / "skipped.csv")

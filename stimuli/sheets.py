@@ -1,5 +1,6 @@
 """Contact sheets: many pictures on a page, to check by eye."""
 
+import importlib.util
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -86,10 +87,11 @@ class SheetPages:
 
 @cache
 def _font() -> ImageFont.FreeTypeFont:
-    """Pillow's own font has no accented letters; the one that matplotlib ships has."""
-    import matplotlib
-
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 13)
+    """Pillow's own font has no accented letters. matplotlib ships one, but is slow to import."""
+    package = importlib.util.find_spec("matplotlib")
+    assert package and package.origin
+    fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(fonts / "DejaVuSans.ttf", 13)
 
 
 def _fitted(caption: str, width: int) -> str:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mien_io.cells import read_text
 from mien_io.errors import MienError
+from mien_io.text import read_text
 from stimuli import points as layout
 
 WEBMORPH_COUNT = 189
@@ -60,7 +60,7 @@ def write_tem(path: Path, points: np.ndarray) -> None:
     rows = [str(len(points)), *(f"{x:.4f}\t{y:.4f}" for x, y in points), str(len(lines))]
     for line in lines:
         rows += ["0", str(len(line)), " ".join(map(str, line))]
-    Path(path).write_text("\n".join(rows) + "\n", encoding="ascii")
+    Path(path).write_text("\n".join(rows) + "\n", encoding="ascii", newline="\n")
 
 
 def as_landmarks(points: np.ndarray) -> np.ndarray:

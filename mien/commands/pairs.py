@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from mien import options
+from mien import options, pictures
 from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table, warn
 from mien_io.errors import MienError, some_of
@@ -14,8 +15,6 @@ from mien_io.errors import MienError, some_of
 if TYPE_CHECKING:
     from stimuli.pairs.plan import PairModel
     from stimuli.pairs.result import PairSet
-
-MOST_FILES_NAMED = 20
 
 
 def _strengths(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[float]:
@@ -28,7 +27,7 @@ def _strengths(ctx: click.Context, param: click.Parameter, values: tuple[str, ..
 
 @click.command("pairs")
 @click.argument("model", type=options.FOLDER)
-@click.argument("images", type=options.FOLDER)
+@pictures.images
 @click.option("--out", type=options.NEW, required=True, help="New folder for the pair set.")
 @click.option("--traits", callback=options.comma_list, help="Default: all that are not held.")
 @click.option(
@@ -100,40 +99,40 @@ def command(
       mien pairs model photos --out pairs --traits trustworthy --hold attractive
       mien pairs model photos --out pairs --nearest 50 --balance gender --validate study
     """
+    _check_options(click.get_current_context())
     from mien.pairing import load_pair_model
     from mien_io.label_scales import read_scales
     from mien_io.labels import read_labels
     from mien_io.outputs import check_folder_is_free
+    from stimuli import identity
     from stimuli.collection import faces_table_in, find_images
-    from stimuli.model_files import EMBEDDER, model_path
     from stimuli.pairs.choosing import choose_faces
     from stimuli.pairs.percentiles import plan_percentiles
     from stimuli.pairs.plan import plan_pairs, traits_used
     from stimuli.pairs.sets import KIND, make_pairs
 
-    if (balance or (labels and not percentiles)) and not nearest:
-        raise click.UsageError("--balance and --labels choose faces: add --nearest N as well.")
-    has_strength = click.get_current_context().get_parameter_source("strengths")
-    if percentiles and (steps or has_strength != click.core.ParameterSource.DEFAULT):
-        raise click.UsageError("--percentiles sets low and high: leave out --strength and --steps.")
-    _check_folders(out, study, [model, images])
+    for folder in (model, images):
+        if folder.resolve().is_relative_to(out.resolve()):
+            raise MienError(f"{out} holds the input {folder}. Choose another --out.")
     check_folder_is_free(out, KIND, overwrite)
     if study:
-        _check_port(port)
+        from mien import validating
+
+        validating.check_study_can_start(study, out, port)
     table = find_images(images, faces)
     for note in table.attrs["notes"]:
         warn(note)
-    loaded = load_pair_model(model)
-    plans = plan_pairs(loaded.editor, traits, strengths, hold, steps)
-    if check_identity:
-        import stimuli.dlib_models  # noqa: F401  (a missing dlib is named before any work)
-
-        model_path(EMBEDDER)
     skipped: dict[str, str] = {}
     with progress_bar() as progress:
+        progress("Loading the model", 0, 1)
+        loaded = load_pair_model(model)
+        plans = plan_pairs(loaded.editor, traits, strengths, hold, steps)
+        if check_identity:
+            identity.install()
+        progress("Loading the model", 1, 1)
         if nearest or percentiles:
             used = traits_used(plans)
-            by = read_labels(labels, used).values if labels else loaded.judge
+            by = read_labels(labels, used).values.set_axis(used, axis=1) if labels else loaded.judge
             if by is None:
                 raise MienError("This model has no judge to rate the faces. Add --labels TABLE.")
             if nearest:
@@ -157,35 +156,32 @@ def command(
             settings={"nearest": nearest, "balance": balance},
             progress=progress,
         )
-    _show(made, loaded, mention_identity=check_identity is None)
+    _show(made, loaded, out, mention_identity=check_identity is None)
     if study is None:
         drop = " --flagged drop" if made.pairs["flagged"].any() else ""
         check = f"mien init validation --pairs {quote(out / 'pairs.csv')}{drop}"
         finish(out, f"look through {out / 'report.html'}, then ask people: {check}")
     else:
         finish(f"{out}, with its quality report in {out / 'report.html'}")
-        _validate(study, out / "pairs.csv", flagged, port)
+        validating.start_study(study, out, flagged, port)
 
 
-def _check_folders(out: Path, study: Path | None, inputs: list[Path]) -> None:
-    for folder in inputs:
-        if folder.resolve().is_relative_to(out.resolve()):
-            raise MienError(f"{out} holds the input {folder}. Choose another --out.")
-    if study is None:
-        return
-    if study.exists() and (study.is_file() or any(study.iterdir())):
-        raise MienError(f"{study} already exists. Choose a new name for the validation study.")
-    if study.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(
-        study.resolve()
+def _check_options(ctx: click.Context) -> None:
+    given = {
+        name for name in ctx.params if ctx.get_parameter_source(name) != ParameterSource.DEFAULT
+    }
+    if "nearest" not in given and (
+        "balance" in given or ("labels" in given and "percentiles" not in given)
     ):
-        raise MienError(f"Keep the study {study} and the pairs {out} in separate folders.")
+        ctx.fail("--balance and --labels choose faces: add --nearest N as well.")
+    if "percentiles" in given and given & {"steps", "strengths"}:
+        ctx.fail("--percentiles sets low and high: leave out --strength and --steps.")
+    if "study" not in given and given & {"flagged", "port"}:
+        ctx.fail("--flagged and --port are for a validation study: add --validate STUDY as well.")
 
 
-def _show(made: "PairSet", model: "PairModel", mention_identity: bool) -> None:
-    for reason in list(made.skipped.values())[:MOST_FILES_NAMED]:
-        warn(f"Passed over: {reason}")
-    if len(made.skipped) > MOST_FILES_NAMED:
-        warn(f"{len(made.skipped)} files were passed over in all. skipped.csv names them.")
+def _show(made: "PairSet", model: "PairModel", out: Path, mention_identity: bool) -> None:
+    pictures.tell_skipped(made.skipped, out)
     for note in model.card.notes if model.card else []:
         warn(note)
     if model.is_simulated:
@@ -204,23 +200,3 @@ def _show(made: "PairSet", model: "PairModel", mention_identity: bool) -> None:
             else "This model has no judge to estimate what was delivered."
         )
     )
-
-
-def _check_port(port: int | None) -> None:
-    """Now, while the same command with another port will still work."""
-    from study_server.config import Server
-    from study_server.serving import check_port
-
-    check_port(Server(port=port) if port else Server())
-
-
-def _validate(study: Path, pairs: Path, flagged: str, port: int | None) -> None:
-    from mien.serving import serve_study
-    from study_server.create import create_validation_study
-
-    with progress_bar() as progress:
-        notes = create_validation_study(study, pairs, flagged=flagged, progress=progress)
-    for note in notes:
-        warn(note)
-    finish(study)
-    serve_study(study, port=port)

@@ -13,8 +13,7 @@ from mien.demo.portrait import Looks, paint_portrait
 from mien_io.progress import Progress, silent, tracked
 from mien_io.tables import write_table
 from stimuli.editor import Face
-from stimuli.images import write_image
-from stimuli.landmarks import write_tem
+from stimuli.sets import write_face
 
 TRAITS = list(CUES_OF_TRAIT)
 SKINS = curve([(250, 218, 198), (236, 192, 160), (210, 158, 118), (168, 114, 80), (122, 80, 58)])
@@ -62,8 +61,7 @@ def write_faces(
     rows = []
     for number in tracked(range(count), "Drawing faces", progress):
         drawn, name = draw_face(number, size, seed), f"face{number + 1:03}"
-        write_image(folder / f"{name}.png", drawn.face.image, note="Drawn by mien. Not a person.")
-        write_tem(folder / f"{name}.tem", drawn.face.landmarks)
+        write_face(folder / f"{name}.png", drawn.face, "Drawn by mien. Not a person.")
         rows.append({"stimulus": name, "gender": drawn.gender, **drawn.scores})
     table = pd.DataFrame(rows)
     write_table(table[["stimulus", "gender"]], folder / "faces.csv")

@@ -102,7 +102,9 @@ def run_demo(
             _make_pairs(folder, labels, size.paired_faces, progress)
         with step("6/6 Simulating a validation study (mien init --pairs)") as progress:
             _validate(folder, size, seed, progress)
-        create_rating_study(folder / OWN_STUDY, faces, TRAITS, settings=OWN_STUDY_SETTINGS)
+        with step("Making a short study for you to take (mien init)") as progress:
+            own = folder / OWN_STUDY
+            create_rating_study(own, faces, TRAITS, settings=OWN_STUDY_SETTINGS, progress=progress)
         write_record(folder, KIND, settings=asdict(size), seed=seed, simulated=True)
 
 
@@ -111,7 +113,9 @@ def _collect_ratings(
 ) -> ReportData:
     study, rehearsal = folder / "rating-study", folder / "rating-study-simulated"
     settings = {"title": "Demo: simulated ratings of drawn faces"}
-    create_rating_study(study, folder / FACES, TRAITS, per_face, settings=settings)
+    create_rating_study(
+        study, folder / FACES, TRAITS, per_face, settings=settings, progress=progress
+    )
     opinions = opinions_around(scores, seed)
     simulate(study, rehearsal, ratings=opinions, ratings_scale=SCALE, seed=seed, progress=progress)
     return study_tables(rehearsal).report_data()
@@ -128,10 +132,11 @@ def _make_pairs(folder: Path, labels: Path, count: int, progress: Progress) -> N
 def _validate(folder: Path, size: DemoSize, seed: int, progress: Progress) -> None:
     study, rehearsal = folder / "validation-study", folder / "validation-study-simulated"
     pairs, settings = folder / PAIRS / "pairs.csv", {"title": "Demo: simulated validation"}
-    create_validation_study(study, pairs, (), size.ratings, "keep", settings)
+    create_validation_study(study, pairs, (), size.ratings, "keep", settings, progress=progress)
     simulate(study, rehearsal, seed=seed, progress=progress)
     data = study_tables(rehearsal).report_data()
-    write_report(data, folder / VALIDATION_REPORT, Options(reliability=folder / RATING_REPORT))
+    options = Options(reliability=folder / RATING_REPORT)
+    write_report(data, folder / VALIDATION_REPORT, options, progress=progress)
 
 
 def opinions_around(scores: pd.DataFrame, seed: int) -> pd.DataFrame:

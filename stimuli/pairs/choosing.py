@@ -1,16 +1,17 @@
 """Chooses source faces near the mean, which have room to move both ways (thesis 5.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from mien_io.errors import MienError, some_of
 from mien_io.progress import Progress, silent
-from mien_io.tables import find_column
-from stimuli.collection import group_columns, match_names
 from stimuli.editor import Judge
+from stimuli.groups import crossed
 from stimuli.landmarks import FaceError, load_face, load_faces, no_faces
+from stimuli.matching import match_names
 
 
 def choose_faces(
@@ -31,7 +32,7 @@ def choose_faces(
         scores = scores_from_labels(images, by[list(traits)])
     else:
         scores = scores_from_judge(images, by, skipped, progress)[list(traits)]
-    return nearest_the_mean(images, scores, count, balance, skipped), skipped
+    return nearest_the_mean(images, scores, count, balance, skipped, progress), skipped
 
 
 def scores_from_labels(images: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
@@ -65,6 +66,7 @@ def nearest_the_mean(
     count: int,
     balance: Sequence[str] = (),
     skipped: dict[str, str] | None = None,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
     """The `count` rows of `images` whose scores lie nearest to zero, equally many of each group.
 
@@ -74,36 +76,26 @@ def nearest_the_mean(
     distance = images["stimulus"].map(np.sqrt((scores.dropna() ** 2).mean(axis=1)))
     ranked = images.loc[distance.dropna().sort_values(kind="stable").index]
     groups = _group_of_each(images, count, balance)
-    share, chosen = count // groups.nunique(), []
+    share = count // groups.nunique()
+    chosen: list[int] = []
     for group in groups.unique():
-        members = ranked[groups.reindex(ranked.index) == group]
-        usable = _first_usable(members, share, skipped)
-        if len(usable) < share:
+        members, before = ranked[groups.reindex(ranked.index) == group], len(chosen)
+        for row in islice(_usable(members, skipped), share):
+            chosen.append(row)
+            progress("Choosing faces", len(chosen), count)
+        if len(chosen) - before < share:
             which = f" of the group '{group}'" if balance else ""
             raise MienError(
-                f"{share} faces{which} are needed, but only "
-                f"{len(usable)} show one face and have a score on every trait. Ask for fewer."
+                f"{share} faces{which} are needed, but only {len(chosen) - before} show one face "
+                "and have a score on every trait. Ask for fewer."
             )
-        chosen += usable
     return images.loc[sorted(chosen)]
 
 
 def _group_of_each(images: pd.DataFrame, count: int, balance: Sequence[str]) -> pd.Series:
     """The group of each picture that has one. Refuses a count that the groups cannot share."""
-    groups = pd.Series("", images.index, dtype=str)
-    for wanted in balance:
-        column = find_column(images[group_columns(images)], [wanted])
-        if column is None:
-            known = some_of(group_columns(images), 12)
-            raise MienError(
-                f"There is no group '{wanted}' to balance by. "
-                + (f"The faces table has: {known}." if known else "Add a faces.csv that has it.")
-            )
-        values = images[column].astype(str).str.casefold()
-        groups = (groups + " " + values[values != ""]).dropna().str.strip()
+    groups = crossed(images, balance)
     sizes = groups.nunique()
-    if not sizes:
-        raise MienError(f"No picture has a value for {some_of(balance)}. Fill in the faces table.")
     if count % sizes:
         raise MienError(
             f"{count} faces cannot be shared equally among the {sizes} groups "
@@ -112,14 +104,11 @@ def _group_of_each(images: pd.DataFrame, count: int, balance: Sequence[str]) -> 
     return groups
 
 
-def _first_usable(members: pd.DataFrame, count: int, skipped: dict[str, str]) -> list[int]:
-    usable: list[int] = []
+def _usable(members: pd.DataFrame, skipped: dict[str, str]) -> Iterator[int]:
     for row, stimulus, file in members[["stimulus", "file"]].itertuples():
-        if len(usable) == count:
-            break
         try:
             load_face(file)
-            usable.append(row)
         except FaceError as error:
             skipped[stimulus] = str(error)
-    return usable
+        else:
+            yield row

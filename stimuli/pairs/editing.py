@@ -1,6 +1,7 @@
 """Makes, saves and measures the pictures of one face."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -51,26 +52,32 @@ class Studio:
     check_identity: bool
 
     def edit_face(
-        self, stimulus: str, face: Face, plans: list[TraitPlan]
+        self, stimulus: str, face: Face, plans: list[TraitPlan], on_share: Callable[[float], None]
     ) -> Iterator[tuple[TraitPlan, dict[float, Picture]]]:
-        """For each trait, the pictures at all its levels. Level 0 is the source."""
-        # The editor and the judge work on this thread, while others save what they have finished.
-        made = self._rated(self._make(stimulus, face, plans))
-        small = align_face(face, THUMBNAIL)
-        pictures = ordered_map(lambda new: self._save(new, face, small), made)
-        source = next(pictures)
-        for plan in plans:
-            yield plan, {0.0: source} | {level: next(pictures) for level in _edit_levels(plan)}
+        """For each trait, the pictures at all its levels. Level 0 is the source.
 
-    def _make(self, stimulus: str, face: Face, plans: list[TraitPlan]) -> Iterator[_Unsaved]:
+        `on_share` hears how much of the face is done, since a long continuum takes minutes.
+        """
+        # The editor and the judge work on this thread, while others save what they have finished.
+        made = self._rated(self._make(stimulus, face, plans, on_share))
+        small = align_face(face, THUMBNAIL)
+        with closing(ordered_map(lambda new: self._save(new, face, small), made)) as pictures:
+            source = next(pictures)
+            for plan in plans:
+                yield plan, {0.0: source} | {level: next(pictures) for level in _edit_levels(plan)}
+
+    def _make(
+        self, stimulus: str, face: Face, plans: list[TraitPlan], on_share: Callable[[float], None]
+    ) -> Iterator[_Unsaved]:
         yield _Unsaved(face, self.names.source(stimulus), None, True)
-        for plan in plans:
-            for level in _edit_levels(plan):
-                changes = {plan.trait: plan.change(stimulus, level)}
-                edited = Face(self.model.editor.edit(face, changes, plan.hold), face.landmarks)
-                file = self.names.edit(stimulus, plan.trait, level)
-                note = edit_note(changes, plan.hold, self.model)
-                yield _Unsaved(edited, file, note, level in plan.pair_levels)
+        edits = [(plan, level) for plan in plans for level in _edit_levels(plan)]
+        for done, (plan, level) in enumerate(edits):
+            on_share(done / len(edits))
+            changes = {plan.trait: plan.change(stimulus, level)}
+            edited = Face(self.model.editor.edit(face, changes, plan.hold), face.landmarks)
+            file = self.names.edit(stimulus, plan.trait, level)
+            note = edit_note(changes, plan.hold, self.model)
+            yield _Unsaved(edited, file, note, level in plan.pair_levels)
 
     def _rated(self, made: Iterator[_Unsaved]) -> Iterator[_Unsaved]:
         judge = self.model.judge

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable
 
+_DEVICES_OF_WINDOWS = {"aux", "con", "nul", "prn"} | {
+    f"{port}{number}" for port in ("com", "lpt") for number in "0123456789¹²³"
+}
+
 
 def safe_names(names: Iterable[str]) -> dict[str, str]:
     """For each name, one that any file system takes, and that differs in more than letter case."""
     safe: dict[str, str] = {}
-    taken = {"aux", "con", "nul", "prn"}  # Windows refuses these.
+    taken = set(_DEVICES_OF_WINDOWS)
     for name in names:
         stem = re.sub(r"[^\w-]+", "_", name).encode()[:90].decode(errors="ignore")
         choice, number = stem or "_", 1

@@ -18,6 +18,8 @@ from stimuli.sheets import thumbnail
 
 WEAK_JUDGE_R2 = 0.3
 FLAGGED_SHOWN = 8
+MOST_VECTOR_DOTS = 2000
+"""More are drawn as pixels, which keeps the page small."""
 HEADINGS = {
     "stimulus": "face",
     "requested_shift_sd": "requested shift (SD)",
@@ -116,7 +118,8 @@ def _shifts(page: Page, made: PairSet, judge: Judge | None) -> None:
             axes.barh(place, group["requested_shift_sd"].iloc[0], 0.7, color=GREY, alpha=0.2)
             heights = place + jitter.uniform(-0.22, 0.22, len(group))
             colours = np.where(group["flagged"], RED, BLUE)
-            axes.scatter(group["estimated_shift_sd"], heights, 14, colours, alpha=0.75, lw=0)
+            dots = axes.scatter(group["estimated_shift_sd"], heights, 14, colours, alpha=0.75, lw=0)
+            dots.set_rasterized(len(made.pairs) > MOST_VECTOR_DOTS)
         labels = [f"{trait}, ±{strength:g}" for (trait, strength), _ in groups]
         axes.set_yticks(range(len(groups)), labels)
         axes.invert_yaxis()

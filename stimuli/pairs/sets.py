@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,10 @@ from stimuli.pairs.pictures import TraitPictures
 from stimuli.pairs.plan import PairModel, TraitPlan
 from stimuli.pairs.report import write_quality_report
 from stimuli.pairs.result import PairSet
+from stimuli.sets import write_skipped
 
 KIND = "pairs"
+STAGE = "Making pairs"
 
 
 def make_pairs(
@@ -60,9 +63,7 @@ def make_pairs(
         write_table(made.pairs.round(4), folder / "pairs.csv")
         if len(made.continua):
             write_table(made.continua.round(4), folder / "continua.csv")
-        if made.skipped:
-            reasons = pd.DataFrame(made.skipped.items(), columns=["stimulus", "reason"])
-            write_table(reasons, folder / "skipped.csv")
+        write_skipped(made.skipped, images["file"].iloc[0].parent, folder)
         write_quality_report(folder, made, model, list(pictures.values()))
         recorded = {
             "edits": [asdict(plan) for plan in plans],
@@ -86,8 +87,13 @@ def _edit_all(
     pairs: list[checks.Row] = []
     steps: list[checks.Row] = []
     embeddings: dict[str, np.ndarray] = {}
-    for stimulus, face in load_faces(images, skipped, progress, "Making pairs"):
-        for plan, made in studio.edit_face(stimulus, face, plans):
+    places = {stimulus: place for place, stimulus in enumerate(images["stimulus"])}
+
+    def advance(stimulus: str, share: float) -> None:
+        progress(STAGE, places[stimulus] + share, len(images))
+
+    for stimulus, face in load_faces(images, skipped, progress, STAGE):
+        for plan, made in studio.edit_face(stimulus, face, plans, partial(advance, stimulus)):
             pictures[plan.trait].add(stimulus, face, made, studio.model.editor)
             steps += [{"stimulus": stimulus, **row} for row in checks.continuum_rows(plan, made)]
             for strength in plan.strengths:

@@ -36,7 +36,9 @@ def pairs(mien, lab, photos, tmp_path):
 
 def test_pairs_of_the_faces_nearest_the_mean(mien, lab, tmp_path, monkeypatch):
     monkeypatch.setattr(identity, "is_installed", lambda: False)
-    choice = ["--nearest", 4, "--balance", "gender", "--labels", lab / "labels.csv"]
+    retyped = lab / "retyped.csv"
+    retyped.write_text((lab / "labels.csv").read_text().upper())
+    choice = ["--nearest", 4, "--balance", "gender", "--labels", retyped]
     edits = ["--traits", "Youthful", "--strength", "0,1.5", "--strength", 1]
     output = mien("pairs", lab / "model", lab / "faces", "--out", tmp_path, *choice, *edits)
     table = pd.read_csv(tmp_path / "pairs.csv")
@@ -59,6 +61,7 @@ def test_pairs_of_the_faces_nearest_the_mean(mien, lab, tmp_path, monkeypatch):
         (["--traits", "trustworty"], "Did you mean 'trustworthy'"),
         (["--balance", "gender"], "add --nearest"),
         (["--nearest", 2], "no judge"),
+        (["--flagged", "drop"], "add --validate"),
         (["--validate", "."], "already exists"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import shutil
+import threading
 import tracemalloc
 
 import cv2
@@ -160,11 +161,34 @@ def test_a_bad_file_is_named_and_the_rest_go_on(photos, tmp_path):
     (folder / "face002.png").write_text("not a picture")
     made = make(folder, tmp_path / "out", traits=["warm"])
     assert list(made.skipped) == ["face002"] and len(made.pairs) == 5
-    assert "face002.png" in (tmp_path / "out/skipped.csv").read_text()
+    assert pd.read_csv(tmp_path / "out/skipped.csv")["reason"][0].startswith("face002.png")
     assert str(tmp_path) not in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     with pytest.raises(MienError, match=r"face002\.png"):
         make(find_images(folder).iloc[[1]], tmp_path / "none")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "photos"]
+
+
+def test_progress_moves_within_a_face_and_stopping_there_leaves_nothing(photos, tmp_path):
+    heard = []
+
+    def progress(stage, done, total):
+        heard.append(done)
+        if done > 0.7:
+            raise KeyboardInterrupt
+
+    model, threads = patch_model(), threading.active_count()
+    plans = plan_pairs(model.editor, steps=9)
+    with pytest.raises(KeyboardInterrupt):
+        make_pairs(
+            model,
+            find_images(photos),
+            tmp_path / "out",
+            plans,
+            check_identity=False,
+            progress=progress,
+        )
+    assert heard[-1] < 1 and threading.active_count() <= threads
+    assert not any(tmp_path.iterdir())
 
 
 def test_odd_ids_and_group_names_stay_inside_the_folder(photos, tmp_path):
@@ -218,6 +242,10 @@ def test_file_names_never_clash_or_leave_their_folder(names):
     safe = list(safe_names(names).values())
     assert len({name.casefold() for name in safe}) == len(names)
     assert all(name and not set(name) & set('/\\.:*?"<>|') for name in safe)
+
+
+def test_names_that_windows_keeps_for_devices_are_avoided():
+    assert safe_names(["Con", "COM1"]) == {"Con": "Con-2", "COM1": "COM1-2"}
 
 
 @pytest.mark.parametrize(("faces", "spread"), [(200, 0.032), (200, 0.1), (10, 0.02)])

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien_io.records import read_record
-from stimuli import alignment, points
+from stimuli import alignment, points, tone
 from stimuli.collection import find_images
-from stimuli.images import read_image
+from stimuli.images import read_image, write_image
 from stimuli.landmarks import load_face
 
 
@@ -45,7 +45,8 @@ def test_align_by_the_eyes_and_carry_the_table(mien, photos, tmp_path):
     (photos / "broken.jpg").write_text("no picture")
     out = tmp_path / "out"
     said = mien("align", photos, "--out", out, "--method", "eyes", "--size", 200)
-    assert "Prepared 6 faces. Skipped 1" in said and "broken.jpg is not a picture" in said
+    assert "Prepared 6 faces" in said and "Skipped 1" in said
+    assert "broken.jpg is not a picture" in said
     for face in faces_in(out):
         assert face.image.shape == (200, 200, 3)
         assert points.eye_centres(face.landmarks) == pytest.approx(alignment.FRAME[:2] * 200, 1e-5)
@@ -86,15 +87,28 @@ def test_masked_grey_faces_are_matched_inside_the_mask(mien, photos, tmp_path, m
     assert np.ptp(means) < 0.5 and np.ptp(sds) < 0.5
 
 
-def test_matching_luminance_alone_keeps_each_contrast(mien, photos, tmp_path):
+def test_matching_luminance_alone_gives_each_the_sets_mean(mien, photos, tmp_path):
     mien("align", photos, "--out", tmp_path / "a", "--size", 128)
     mien("align", photos, "--out", tmp_path / "b", "--size", 128, "--match-luminance")
-    before, after = (pd.read_csv(tmp_path / name / "alignment.csv") for name in "ab")
+    before = pd.read_csv(tmp_path / "a" / "alignment.csv")
     assert before["luminance"].std() > 3
-    assert list(after["contrast"]) == pytest.approx(list(before["contrast"]), abs=0.2)
     for face in faces_in(tmp_path / "b"):
         level = cv2.cvtColor(face.image, cv2.COLOR_RGB2GRAY).mean()
         assert level == pytest.approx(before["luminance"].mean(), abs=0.3)
+
+
+def test_a_dark_face_keeps_its_colour_and_its_blacks_when_it_is_brightened():
+    picture = np.full((20, 20, 3), (70, 45, 35), np.uint8)
+    picture[0] = 5
+    matched = tone.match_tone(picture, 130, None)
+    assert tone.luminance_and_contrast(matched)[0] == pytest.approx(130, abs=0.2)
+    assert matched[0].max() < 25 and matched[9, 9, 0] / matched[9, 9, 2] > 1.45
+
+
+def test_a_picture_that_cannot_be_matched_is_named(mien, photos, tmp_path):
+    write_image(photos / "face002.png", np.zeros((256, 256, 3), np.uint8))
+    said = mien("align", photos, "--out", tmp_path / "out", "--size", 64, "--match-luminance")
+    assert "set's luminance (try --mask): face002." in said
 
 
 @pytest.mark.parametrize(

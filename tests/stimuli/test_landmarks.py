@@ -130,6 +130,27 @@ def test_an_unfit_tem_file_is_named(tmp_path, drawn, text, message):
         load_face(tmp_path / "a.png")
 
 
+def test_a_point_that_lost_its_decimal_mark_is_named(tmp_path, drawn):
+    write_image(tmp_path / "a.png", drawn[0].image)
+    write_tem(
+        tmp_path / "a.tem", drawn[0].landmarks * np.where(np.arange(68) == 8, 100, 1)[:, None]
+    )
+    with pytest.raises(FaceError, match="point 9 of 68 lies far from the face"):
+        load_face(tmp_path / "a.png")
+
+
+def test_dlib_opens_a_model_under_an_accented_folder(tmp_path, monkeypatch, drawn, absent):
+    if not identity.is_installed():
+        absent("dlib's embedder is not installed")
+    from stimuli import dlib_models
+
+    (tmp_path / "Zoë").mkdir()
+    shutil.copy(model_files.installed_copy(model_files.EMBEDDER), tmp_path / "Zoë")
+    monkeypatch.setenv("MIEN_MODELS", str(tmp_path / "Zoë"))
+    monkeypatch.setattr(dlib_models, "_load", dlib_models._load.__wrapped__)
+    assert identity.embed(drawn[0]).shape == (128,)
+
+
 @given(text=st.text("012 \n\t.,-e²٣n\0", max_size=30))
 def test_any_text_gives_points_or_a_message(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "fuzz.tem"
