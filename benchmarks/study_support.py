@@ -42,6 +42,8 @@ def running(command: Sequence[object], port: int, cwd: Path | None = None) -> It
     """Yield a listening server's process group, and end it with SIGKILL."""
     quiet = subprocess.DEVNULL
     arguments = list(map(str, command))
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # by default these would skip the `finally`
+        signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     with subprocess.Popen(
         arguments, cwd=cwd, stdout=quiet, stderr=quiet, process_group=0
     ) as process:

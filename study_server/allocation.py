@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy import Connection, Row
 
-from study_server.schema import ACTIVE, COMPLETED, cells, raters, studies, trials
+from study_server.schema import ACTIVE, COMPLETED, IS_FIRST_ANSWER, cells, raters, studies, trials
 from study_server.study import Study
 
 LOT_PRIME, LOT_MULTIPLIER = 2**31 - 1, 742_938_285
@@ -16,10 +16,6 @@ LOT_PRIME, LOT_MULTIPLIER = 2**31 - 1, 742_938_285
 went out together are thereby scattered, which links raters' face sets into one design."""
 SHORTEST_BLOCK = 20
 """A few faces alone give a rater no range to judge by, so short blocks are topped up."""
-
-IS_FIRST_ANSWER = sa.and_(
-    trials.c.phase == "rating", trials.c.question.in_(["own", "choice"]), trials.c.repeat == 0
-)
 
 
 @dataclass(frozen=True)

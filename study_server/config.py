@@ -1,8 +1,16 @@
 """What study.toml may say, with its defaults. Descriptions become the file's comments."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from mien_io.errors import suggestion
 from study_server.wording import Wording
@@ -20,6 +28,20 @@ Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]{
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if kind in (int, float) and isinstance(value, bool):
+            raise ValueError("should be a number")
+        if kind is int and "." in str(value):  # 1.000 may mean a thousand
+            raise ValueError("should be a whole number, with no point")
+        return (
+            value.strip().lower()
+            if get_origin(kind) is Literal and isinstance(value, str)
+            else value
+        )
 
 
 class Scale(Section):

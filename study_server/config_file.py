@@ -1,5 +1,6 @@
 """Read study.toml with messages that name the key, and write it with comments."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from mien_io.errors import MienError, suggestion
+from mien_io.text import read_text
 from study_server.config import Config
 
 CONFIG_NAME = "study.toml"
@@ -30,22 +32,47 @@ QUESTIONS_EXAMPLE = """
 # text = "What is your gender?"
 # options = ["Woman", "Man", "Another gender"]
 """
+SYNTAX_HINTS = {
+    r"^\{\\rtf": "It was saved as rich text. In TextEdit, choose Format > Make Plain Text.",
+    r'^[^"#]*[“”„‘’«»]|^[^"]*"[^"]*[“”][^"]*$': (
+        "Use straight quotes (\") round text, and turn off your editor's smart quotes."
+    ),
+    r'^[^"#]*\xa0': "It holds a no-break space. Type its spaces again.",
+    r"=\s*(?!true|false)(?i:true|false|yes|no)\b": "Write true or false, in lower case.",
+    r"=\s*-?\d+,\d": "Write numbers with a point for decimals, and nothing between thousands.",
+    r"\\": "Write each backslash twice.",
+    "": (
+        'Write each line as key = value. Text goes in "quotes", and in """three""" if it '
+        "holds quotes or line breaks."
+    ),
+}
+"""What to say of a line that is not TOML: the hint of the first pattern that it matches."""
+TYPE_HINTS = {
+    "string_type": 'should be text, in "quotes"',
+    "list_type": 'should be a list, as in ["a", "b"]',
+    "model_type": "should be a [section] with keys of its own",
+}
 PATTERN_HINTS = {"url": "must start with https://", "database": "must start with postgresql://"}
 
 
 def read_config(path: Path) -> Config:
     if path.stat().st_size > LARGEST_FILE:
         raise MienError(f"{path} is over 1 MB, so it cannot be a study's settings.")
+    text = re.sub(r"\r\n?", "\n", read_text(path))
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:  # TOML is UTF-8, and a guess could garble what raters read
-        raise MienError(f"{path} is not in UTF-8. Save it again, with that encoding.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise MienError(
-            f'{path}: {error}. Write each line as key = value, with text in straight "quotes", '
-            "true and false in lower case, and a point in decimals."
-        ) from error
+        settings = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise MienError(f"{path}: {error}. {_syntax_hint(text, str(error))}") from error
     return check_config(settings, path)
+
+
+def _syntax_hint(text: str, error: str) -> str:
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+    if error.startswith(("Cannot overwrite", "Cannot declare")):
+        return "It is there twice. Change the one that was there already, and remove the other."
+    hints = (hint for pattern, hint in SYNTAX_HINTS.items() if re.search(pattern, line[:2000]))
+    return next(hints)
 
 
 def check_config(settings: Mapping[str, Any], origin: object) -> Config:
@@ -75,6 +102,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
         hint = f" Did you mean '{elsewhere[0]}'?" if elsewhere else suggestion(key, all_keys())
         return f"unknown key '{key}'.{hint or ' Remove it.'}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    message = TYPE_HINTS.get(problem["type"], message)
     if problem["type"] == "string_pattern_mismatch":
         message = PATTERN_HINTS.get(
             key.replace(".", "_").rpartition("_")[2], "may hold only letters, digits and _"
@@ -86,7 +114,7 @@ def write_config(config: Config, path: Path) -> None:
     document = tomlkit.document()
     _add_fields(document, config)
     example = "" if config.questions else QUESTIONS_EXAMPLE
-    path.write_text(HEADER + tomlkit.dumps(document) + example, encoding="utf-8")
+    path.write_text(HEADER + tomlkit.dumps(document) + example, encoding="utf-8", newline="\n")
 
 
 def _add_fields(table: Any, section: BaseModel) -> None:

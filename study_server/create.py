@@ -63,8 +63,7 @@ def create_rating_study(
         "ratings_per_face": ratings_per_face,
         "screening": {"enabled": can_screen},
     }
-    stimuli = {row.stimulus: ([row.file], row.stimulus, None) for row in table.itertuples()}
-    merged = _merged(defaults, settings or {})
+    stimuli, merged = _single_faces(table), _merged(defaults, settings or {})
     if len(table) * len(merged["traits"]) > MOST_CELLS:
         raise MienError(f"Faces times traits may be {MOST_CELLS:,} at most. Split the study.")
     listing = table.drop(columns="file")
@@ -136,8 +135,10 @@ def _write(
         write_manifest(manifest, draft)
         write_table(listing, draft / (FACES_NAME if kind == "rating" else PAIRS_NAME))
         write_config(config, draft / CONFIG_NAME)
+        progress("Finishing", 0, 1)
         write_record(draft, "study", settings={"image_size": extras.image_size}, inputs=inputs)
         start_study(draft)
+        progress("Finishing", 1, 1)
     return notes
 
 
@@ -147,6 +148,10 @@ def _screening_files(folder: Path | None) -> Stimuli:
     table = find_images(folder)
     if len(table) < FEWEST_SCREENING_FACES:
         raise MienError(f"{folder}: the screening needs {FEWEST_SCREENING_FACES} faces or more.")
+    return _single_faces(table)
+
+
+def _single_faces(table: pd.DataFrame) -> Stimuli:
     return {row.stimulus: ([row.file], row.stimulus, None) for row in table.itertuples()}
 
 

@@ -1,25 +1,29 @@
 """A study's data as tables. They hold pseudonyms, and never a recruiter's id or a code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from analysis.data import ReportData
 from mien_io.errors import MienError
 from mien_io.outputs import new_folder
+from mien_io.progress import Progress, silent, tracked
 from mien_io.records import write_record
 from mien_io.tables import numbers, read_table, write_table
 from study_server.design import OUTSIDE_THE_DESIGN
 from study_server.folder import open_study
-from study_server.frames import read_frame
+from study_server.overview import status_now
 from study_server.protocol import protocol_sentences
 from study_server.schema import SIDES, events, raters, trials
 from study_server.study import FACES_NAME, PAIRS_NAME, Study
 
+RATERS_AT_ONCE = 10
+TABLE_NAMES = ("ratings", "choices", "screening", "raters", "faces", "pairs", "log")
 RATING_COLUMNS = ["rater", "stimulus", "trait", "question", "phase", "repeat", "rating"]
 CHOICE_COLUMNS = ["rater", "pair", "trait", "high_side", "chose_high", "repeat"]
 ANSWER_COLUMNS = ["rt_ms", "included", "block", "position", "lost_focus"]
@@ -57,16 +61,18 @@ class StudyTables:
         )
 
 
-def study_tables(folder: Path) -> StudyTables:
+def study_tables(folder: Path, progress: Progress = silent) -> StudyTables:
     """One consistent snapshot of a study, which may be running."""
     with open_study(folder) as study:
-        return _tables(study)
+        return _tables(study, progress)
 
 
-def export_study(folder: Path, out: Path, overwrite: bool = False) -> StudyTables:
+def export_study(
+    folder: Path, out: Path, overwrite: bool = False, progress: Progress = silent
+) -> StudyTables:
     with new_folder(out, "export", overwrite) as draft, open_study(folder) as study:
-        tables = _tables(study)
-        for name in ("ratings", "choices", "screening", "raters", "faces", "pairs", "log"):
+        tables = _tables(study, progress)
+        for name in tracked(TABLE_NAMES, "Writing tables", progress):
             if (table := getattr(tables, name)) is not None:
                 write_table(table.drop(columns="file", errors="ignore"), draft / f"{name}.csv")
         settings: dict[str, object] = {
@@ -108,13 +114,13 @@ def _listing(study: Study, name: str, key: str) -> pd.DataFrame:
     return table.set_index(key).reindex(list(study.manifest.items)).reset_index()
 
 
-def _tables(study: Study) -> StudyTables:
+def _tables(study: Study, progress: Progress) -> StudyTables:
     with study.database.reading() as connection:
-        people = read_frame(
-            connection, raters.select().where(~raters.c.preview).order_by(raters.c.id)
-        )
-        answers = _answers(connection, people)
-        log = read_frame(connection, sa.select(events.c.at, events.c.event).order_by(events.c.id))
+        real = connection.execute(raters.select().where(~raters.c.preview).order_by(raters.c.id))
+        people = pd.DataFrame(rows := real.all(), columns=list(real.keys()))
+        people["status"] = [status_now(study, rater) for rater in rows]
+        answers = _answers(connection, rows, progress)
+        log = pd.read_sql(sa.select(events.c.at, events.c.event).order_by(events.c.id), connection)
     log["at"] = pd.to_datetime(log["at"], unit="s", utc=True).dt.floor("min")
     ratings = answers[answers["question"] != "choice"].reset_index(drop=True)
     ratings = ratings.rename(columns={"item": "stimulus", "value": "rating"})
@@ -136,15 +142,22 @@ def _tables(study: Study) -> StudyTables:
     )
 
 
-def _answers(connection: Connection, people: pd.DataFrame) -> pd.DataFrame:
-    real = sa.select(raters.c.id).where(~raters.c.preview)
-    query = trials.select().where(
-        trials.c.rater_id.in_(real), trials.c.value.is_not(None), trials.c.question != "check"
-    )
-    answers = read_frame(connection, query.order_by(trials.c.rater_id, trials.c.position))
-    by_id = people.set_index("id")
-    answers["rater"] = answers["rater_id"].map(by_id["pseudonym"])
-    counts = answers["rater_id"].map(by_id["counts"]).astype(bool)
+def _answers(connection: Connection, people: Sequence[Row], progress: Progress) -> pd.DataFrame:
+    """Read a few raters at a time, so that their rows are never all Python objects at once."""
+    names, parts = trials.columns.keys(), []
+    texts: dict[str, str] = {}
+    answered = trials.select().where(trials.c.value.is_not(None), trials.c.question != "check")
+    answered = answered.order_by(trials.c.rater_id, trials.c.position)
+    for start in tracked(range(0, len(people), RATERS_AT_ONCE), "Reading answers", progress):
+        ids = [rater.id for rater in people[start : start + RATERS_AT_ONCE]]
+        if rows := connection.execute(answered.where(trials.c.rater_id.in_(ids))).all():
+            columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+            for name in ("phase", "question", "trait", "item"):  # one copy of each text
+                columns[name] = tuple(map(texts.setdefault, columns[name], columns[name]))
+            parts.append(pd.DataFrame(columns))
+    answers = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)
+    answers["rater"] = answers["rater_id"].map({rater.id: rater.pseudonym for rater in people})
+    counts = answers["rater_id"].isin([rater.id for rater in people if rater.counts])
     answers["included"] = counts & (answers["phase"] == "rating")
     return answers
 
@@ -161,7 +174,7 @@ def _raters(study: Study, people: pd.DataFrame, answers: pd.DataFrame) -> pd.Dat
     table = pd.DataFrame(
         {
             "rater": people["pseudonym"],
-            "status": people["status"].where(~people["erased"].astype(bool), "withdrawn"),
+            "status": people["status"],
             "included": people["counts"].astype(bool),
             **{name: people[name] for name in SCREENING_COLUMNS},
             "answers": people["id"].map(answers["rater_id"].value_counts()).fillna(0).astype(int),

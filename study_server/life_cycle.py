@@ -60,6 +60,10 @@ def work_on_offer(connection: Connection, study: Study, arrival: Arrival) -> dic
     state = connection.execute(sa.select(studies.c.state)).scalar_one()
     if state != "open":
         raise Refusal(state)
+    if service_of(study).one_person_a_submission and "submission" in arrival.ids:
+        same = raters.c.recruiter_ids["submission"].as_string() == arrival.ids["submission"]
+        if connection.scalar(sa.select(raters.c.id).where(same)):  # a link with its id changed
+            raise Refusal("started_elsewhere")
     if traits := allocation.open_traits(connection, study):
         return traits
     raise Refusal("full")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from study_server.schema import ACTIVE, COMPLETED, DROPPED, SCREENED_OUT, cells, raters, studies
-from study_server.stopping import counted_ratings
 from study_server.study import Study
 
 if TYPE_CHECKING:
@@ -96,9 +95,11 @@ def agreement(study: Study) -> dict[str, "OneWay"]:
     """The ICC so far, for each trait that has one."""
     if study.is_validation:
         return {}
+    with study.database.reading() as connection:
+        ratings = study.counted.by_trait(connection, study.config.traits)
+    if not ratings:
+        return {}
     from analysis.icc import one_way_icc
 
-    with study.database.reading() as connection:
-        ratings = counted_ratings(connection, study.config.traits)
-    found = {str(trait): one_way_icc(rows) for trait, rows in ratings.groupby("trait")}
+    found = {trait: one_way_icc(rows) for trait, rows in ratings.items()}
     return {trait: icc for trait, icc in found.items() if icc.single.exists}

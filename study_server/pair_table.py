@@ -1,15 +1,15 @@
 """Read the pairs.csv that a validation study is made from."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from mien_io.errors import MienError, match_traits, some_of
-from mien_io.tables import find_column, numbers, read_table
+from mien_io.tables import MISSING, check_ids, find_column, numbers, read_table, yes_or_no
 
 KNOWN_COLUMNS = ("trait", "low", "high", "source", "pair", "stimulus", "strength", "flagged")
-NOT_FLAGGED = {"", "0", "0.0", "false", "no", "n", "na", "none"}
 
 
 def read_pairs(
@@ -29,6 +29,7 @@ def read_pairs(
     if "strength" in table:
         table["strength"] = numbers(table, "strength", path)
     table["stimulus"] = _faces_shown(table)
+    check_ids(table["stimulus"], "stimulus", path)
     table["pair"] = _pair_ids(table, path)
     for side in ("low", "high"):
         table[side] = [_picture(path, row, name) for row, name in table[side].items()]
@@ -58,7 +59,9 @@ def _settle_flagged(
 ) -> tuple[pd.DataFrame, list[str]]:
     if "flagged" not in table:
         return table, []
-    failed = ~table["flagged"].str.casefold().isin(NOT_FLAGGED)
+    table = table.copy()
+    table.loc[table["flagged"].str.casefold().isin(MISSING), "flagged"] = "false"
+    failed = table["flagged"] = yes_or_no(table, "flagged", path)
     if not failed.any():
         return table, []
     which = f"{failed.sum()} of {len(table)} pairs"
@@ -99,7 +102,7 @@ def _pair_ids(table: pd.DataFrame, path: Path) -> pd.Series:
 
 def _picture(path: Path, row: object, name: str) -> Path:
     file = path.parent / name.replace("\\", "/")
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file fails on an overlong name)
         raise MienError(
             f"{path}, row {row}: there is no file {name}. Paths start from {path.name}'s folder."
         )

@@ -16,6 +16,15 @@ FEWEST_REPEATS = 10
 LOW_RETEST = 0.2
 SIDE_BIAS_P = 0.001
 SLIDER_TOLERANCE = 0.03
+FLAG_MEANINGS = {
+    "fast": f"The median response time is under {FAST_MS} ms.",
+    "long run": f"{LONG_RUN} answers in a row are the same.",
+    "lost focus": f"The window lost focus in over {LOST_FOCUS_SHARE:.0%} of trials.",
+    "low retest": f"Ratings of repeated faces correlate under {LOW_RETEST}.",
+    "side bias": f"One side was chosen too often for chance (p < {SIDE_BIAS_P}).",
+    "failed check": "An instructed answer was missed.",
+    "webdriver": "The browser says that a program is driving it.",
+}
 
 
 @dataclass(frozen=True)

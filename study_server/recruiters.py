@@ -24,6 +24,9 @@ class Service:
     query: str = ""
     """What the researcher pastes after the study's address."""
     ids_are_guessable: bool = False
+    participant_form: str = ".+"
+    """What every real participant's id matches."""
+    one_person_a_submission: bool = False
 
 
 SERVICES = {
@@ -33,11 +36,18 @@ SERVICES = {
     "prolific": Service(
         {"participant": "PROLIFIC_PID", "submission": "SESSION_ID", "study": "STUDY_ID"},
         "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+        participant_form="[0-9A-Za-z]{24}",
+        one_person_a_submission=True,
     ),
     "connect": Service(
         {"participant": "participantId", "submission": "assignmentId", "study": "projectId"}
     ),
-    "sona": Service({"participant": "survey_code"}, "?survey_code=%SURVEY_CODE%", True),
+    "sona": Service(
+        {"participant": "survey_code"},
+        "?survey_code=%SURVEY_CODE%",
+        ids_are_guessable=True,
+        participant_form="[0-9]+",
+    ),
 }
 
 
@@ -76,7 +86,7 @@ def identify(study: Study, query: Mapping[str, str], visit: str) -> Arrival:
         return Arrival(person_hash(study.key("visit"), visit))
     if name == "mturk" and ids.get("submission") == MTURK_PREVIEW:
         raise Refusal("accept_first", 200)
-    if "participant" not in ids or (name == "sona" and not ids["participant"].isdigit()):
+    if not re.fullmatch(SERVICES[name].participant_form, ids.get("participant", "")):
         raise Refusal("bad_link", 400)
     if name == "invited":
         try:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    and_,
 )
 
 ACTIVE, DROPPED, SCREENED_OUT, COMPLETED = "active", "dropped", "screened_out", "completed"
@@ -78,6 +79,9 @@ trials = Table(
     Column("rt_ms", Integer),
     Column("lost_focus", Boolean),
     sqlite_with_rowid=False,
+)
+IS_FIRST_ANSWER = and_(
+    trials.c.phase == "rating", trials.c.question.in_(["own", "choice"]), trials.c.repeat == 0
 )
 
 # Running totals for each trait and item, so that allocation never reads the trials.

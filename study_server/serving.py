@@ -4,6 +4,7 @@ import gc
 import json
 import multiprocessing
 import os
+import signal
 import socket
 import threading
 import time
@@ -46,12 +47,24 @@ def check_port(settings: Server) -> None:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         socket.create_server((settings.host, settings.port), family=family).close()
+        # macOS and Windows allow that beside a program that listens on all addresses.
+        reason = "Address already in use" if _is_listening(settings) else ""
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+    if reason:
         raise MienError(
             f"Cannot listen on {settings.host}, port {settings.port}: {reason}. "
-            "Choose another --port, or stop the program that uses it."
-        ) from error
+            "Choose another --port or --host, or stop the program that uses it."
+        )
+
+
+class _PolledEvent(threading.Event):
+    """On Windows, Ctrl-C cannot end a wait that has no time limit."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        while timeout is None and not super().wait(0.1):
+            pass
+        return super().wait(timeout)
 
 
 def run_server(
@@ -65,7 +78,15 @@ def run_server(
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
 
-    server = Granian(
+    class QuietlyStopped(Granian):  # type: ignore[valid-type, misc]
+        def startup(self, *arguments: Any) -> None:
+            """Workers are born ignoring Ctrl-C, or one that was still loading would crash."""
+            self.main_loop_interrupt = _PolledEvent()
+            self.on_startup(partial(signal.signal, signal.SIGINT, signal.SIG_IGN))
+            super().startup(*arguments)
+            signal.signal(signal.SIGINT, self.signal_handler_interrupt)
+
+    server = QuietlyStopped(
         "mien",
         address=settings.host,
         port=settings.port,
@@ -76,7 +97,7 @@ def run_server(
         blocking_threads=THREADS,
         backlog=MOST_CONNECTIONS,
         respawn_failed_workers=True,
-        workers_kill_timeout=3,
+        workers_kill_timeout=1,  # browsers send again what was not acknowledged
         log_level=LogLevels.error,
     )
     threading.Thread(target=_when_listening, args=(settings, on_ready), daemon=True).start()
@@ -91,22 +112,27 @@ def run_server(
         running.unlink(missing_ok=True)
 
 
-def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:
+def _is_listening(settings: Server) -> bool:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    while True:
-        try:
-            socket.create_connection((host, settings.port), timeout=1).close()
-            return on_ready()
-        except OSError:
-            time.sleep(0.05)
+    try:
+        socket.create_connection((host, settings.port), timeout=0.2).close()
+    except OSError:
+        return False
+    return True
+
+
+def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:
+    while not _is_listening(settings):
+        time.sleep(0.05)
+    on_ready()
 
 
 def _load_app(folder: Path, settings: Server, load_model: ModelLoader | None) -> Callable:
+    follow_parent()
     from study_server import quality
     from study_server.app import create_app
     from study_server.folder import open_study
 
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     quality.retest([1, 2, 3], [1, 3, 2])  # loads its libraries now, not while raters wait
     study = open_study(folder, serving=True)
     study.listen_at(settings.host, settings.port)
@@ -127,8 +153,13 @@ def _load_app(folder: Path, settings: Server, load_model: ModelLoader | None) ->
     return buffered
 
 
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent process, and end when it ends, even if it was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
 def _end_with_parent() -> None:
-    """A worker that outlived a killed `mien serve` would keep its port and its old settings."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -1,28 +1,10 @@
 """Stop handing out a trait once its mean ratings have reached the target reliability."""
 
-from typing import TYPE_CHECKING
-
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from study_server.allocation import IS_FIRST_ANSWER
-from study_server.schema import cells, raters, studies, trials
+from study_server.schema import IS_FIRST_ANSWER, cells, studies, trials
 from study_server.study import Study
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def counted_ratings(connection: Connection, traits: list[str]) -> "pd.DataFrame":
-    """Included raters' own first ratings: trait, stimulus, rater, rating."""
-    from study_server.frames import read_frame
-
-    included = sa.select(raters.c.id).where(raters.c.counts)
-    names = {"trait": "trait", "item": "stimulus", "rater_id": "rater", "value": "rating"}
-    query = sa.select(*(trials.c[column].label(name) for column, name in names.items())).where(
-        trials.c.rater_id.in_(included), IS_FIRST_ANSWER, trials.c.trait.in_(traits)
-    )
-    return read_frame(connection, query)
 
 
 def review_stopping(study: Study, reopen: bool = False, rater_id: int | None = None) -> None:
@@ -58,9 +40,9 @@ def _reached(connection: Connection, study: Study, traits: set[str]) -> set[str]
     # The ratings alone cannot show a face that has none yet; the cells do.
     covered = sa.select(cells.c.trait).where(cells.c.trait.in_(traits)).group_by(cells.c.trait)
     covered = covered.having(sa.func.min(cells.c.counted) >= rules.minimum_ratings)
-    ratings = counted_ratings(connection, list(connection.scalars(covered)))
+    ratings = study.counted.by_trait(connection, list(connection.scalars(covered)))
     return {
-        str(trait)
-        for trait, rows in ratings.groupby("trait")
+        trait
+        for trait, rows in ratings.items()
         if reached_target(rows, rules.reliability, rules.minimum_ratings)
     }

@@ -12,6 +12,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from study_server.config import Config
+from study_server.counted_ratings import CountedRatings
 from study_server.database import Database, next_id
 from study_server.manifest import Manifest
 from study_server.schema import events
@@ -38,6 +39,7 @@ class Study:
     database: Database
     clock: Callable[[], float] = time.time
     random: Random = field(default_factory=Random)
+    counted: CountedRatings = field(default_factory=CountedRatings)
 
     @property
     def is_validation(self) -> bool:

@@ -66,6 +66,7 @@ class Wording(BaseModel):
     rating_keys: str = "Keyboard: press a number."
     arrow_keys: str = "Keyboard: arrow keys, then Enter."
     choice_keys: str = "Keyboard: left or right arrow."
+    turn_phone: str = "Turn your phone sideways for larger pictures."
     agree: str = "I agree to take part"
     decline: str = "I do not agree"
     resume: str = "Continue where you left off"

@@ -4,7 +4,7 @@ import click
 
 from mien import options
 from mien.quoting import quote
-from mien.terminal import finish, say
+from mien.terminal import finish, progress_bar, say
 
 
 @click.command()
@@ -20,7 +20,8 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     """
     from study_server.export import export_study
 
-    tables = export_study(study, out, overwrite)
+    with progress_bar() as progress:
+        tables = export_study(study, out, overwrite, progress)
     answers = sum(len(table) for table in (tables.ratings, tables.choices) if table is not None)
     people = "simulated raters" if tables.simulated else "raters"
     included = tables.raters["included"].sum()

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from mien import options
+from mien.quoting import quote
 from mien.terminal import say
 
 
@@ -41,3 +42,4 @@ def command(study: Path, rater: str, exclude: str | None, restore: bool, erase: 
     say(f"Flags: {found.flags or 'none'}")
     reason = f" ({found.exclusion_reason})" if found.exclusion_reason else ""
     say(f"Answers count: {'yes' if found.counts else 'no'}{reason}")
+    say(f"Next: mien status {quote(study)}")

@@ -6,11 +6,13 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from study_server.serving import follow_parent
+
 FILE_NAMES = {"export": "export.zip", "report": "report.zip", "payments": "payments.csv"}
 
 
 def build_download(folder: Path, kind: str) -> bytes:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent) as pool:
         return pool.submit(_build, folder, kind).result()
 
 

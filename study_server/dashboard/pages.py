@@ -25,6 +25,7 @@ from study_server.dashboard.downloads import FILE_NAMES, build_download
 from study_server.design import has_unserved_edits
 from study_server.estimate import estimate, launch_notes
 from study_server.overview import agreement, overview, status_now
+from study_server.quality import FLAG_MEANINGS
 from study_server.recruiters import worker_link
 from study_server.schema import events, raters
 from study_server.serving import address_of
@@ -79,12 +80,12 @@ def home() -> str:
 
 
 def _cached_agreement() -> dict[str, Any]:
-    """The ICC reads every rating, so it is worked out only when the included raters change."""
+    """The ICCs are worked out only when the included raters change."""
     study, cache = current_study(), current_app.extensions
     with study.database.reading() as connection:
         included = set(connection.scalars(sa.select(raters.c.pseudonym).where(raters.c.counts)))
     if cache.get("agreement", (None,))[0] != included:
-        cache["agreement"] = included, agreement(study) if included else {}
+        cache["agreement"] = included, agreement(study)
     return cache["agreement"][1]
 
 
@@ -99,6 +100,7 @@ def rater_list() -> str:
         "dashboard/raters.html",
         raters=[(rater, status_now(study, rater)) for rater in found[:RATERS_PER_PAGE]],
         filters=FILTERS,
+        flag_meanings=FLAG_MEANINGS,
         shown=shown,
         page=page,
         has_more=len(found) > RATERS_PER_PAGE,
@@ -135,6 +137,11 @@ def act_on_rater(pseudonym: str, action: str) -> ResponseReturnValue:
 
 def set_state(state: str) -> ResponseReturnValue:
     management.set_state(current_study(), state)
+    flash(
+        "New raters can start."
+        if state == "open"
+        else "Nobody new can start. Those at work can finish."
+    )
     return redirect(url_for(".home"), 303)
 
 

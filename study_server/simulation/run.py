@@ -1,5 +1,6 @@
 """Copy a study, serve the copy on loopback, and send simulated raters through it."""
 
+import gc
 import heapq
 import shutil
 import socket
@@ -119,9 +120,11 @@ def _serving(study: Study) -> Iterator[int]:
         )
     thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
     thread.start()
+    gc.freeze()  # or full collections, which walk all that was imported, take a fifth of the time
     try:
         yield port
     finally:
+        gc.unfreeze()
         server.shutdown()
         thread.join()
 

@@ -24,7 +24,7 @@ class StandIn:
         app.post("/bulk-bonus-payments/<int:batch>/pay/")(self.pay)
 
     def set(self, person, status):
-        self.submissions[f"s-{person}"] = {"participant_id": person, "status": status}
+        self.submissions[f"s-{person}"] = {"participant_id": id_of(person), "status": status}
 
     def check_token(self):
         if request.headers.get("Authorization") != f"Token {TOKEN}":
@@ -40,7 +40,7 @@ class StandIn:
         return {"results": found[start : start + PAGE_SIZE]}
 
     def one(self, name):
-        cents = self.bonus_cents[self.submissions[name]["participant_id"]]
+        cents = self.bonus_cents[name.removeprefix("s-")]
         return {"bonus_payments": [cents] if cents and self.shows_bonuses else []}
 
     def approve(self):
@@ -58,9 +58,13 @@ class StandIn:
         if not self.has_funds:
             return {"error": "Insufficient funds"}, 400
         for person, amount in self.batches[batch]:
-            self.bonus_cents[person] += round(100 * float(amount))
+            self.bonus_cents[person.lstrip("0")] += round(100 * float(amount))
         return self.after_paying()
 
 
+def id_of(person):
+    return person.zfill(24)
+
+
 def link(person):
-    return f"?PROLIFIC_PID={person}&STUDY_ID=STUDY&SESSION_ID=s-{person}"
+    return f"?PROLIFIC_PID={id_of(person)}&STUDY_ID=STUDY&SESSION_ID=s-{person}"

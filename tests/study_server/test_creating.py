@@ -101,7 +101,20 @@ def test_ids_groups_and_landmarks_come_along(mien, tmp_path):
         ('[text]\ntrait_words = { knd = "nett" }', "Did you mean 'kind'"),
         ('[recruitment]\nservice = "prolific"', "needs completed_code"),
         ('[server]\npublic_url = "example.edu"', "server.public_url: must start with https://"),
-        ("\ntitle = “Faces”", "line 2"),
+        ("\ntitle = “Faces”", "line 2, column 9). Use straight quotes"),
+        ('title = "Faces”  # Raters see it.\n', "Use straight quotes"),
+        ('title = "A "big" study"', "if it holds quotes"),
+        ("title\xa0= 'Faces'", "no-break space"),
+        ("{\\rtf1\\ansi\n", "Make Plain Text"),
+        ("[screening]\nenabled = False", "in lower case"),
+        ("[pay]\nbonus = 0,50", "a point for decimals"),
+        ("[pay]\nbonus = true", "pay.bonus: should be a number"),
+        ("[blocks]\nexposure_ms = 1.000", "should be a whole number"),
+        ('title = "C:\\Users\\me"', "each backslash twice"),
+        ("[pay]\n[pay]", "there twice"),
+        ('traits = "kind, calm"', 'traits: should be a list, as in ["a", "b"]'),
+        ("[recruitment]\ncompleted_code = 123", "should be text"),
+        ("ratings_per_face = " + "9" * 5000, "digits"),
         ("title = " + "[" * 5000, "key = value"),
     ],
     ids=lambda value: value[:20],
@@ -120,7 +133,7 @@ def test_a_misspelt_key_stops_the_server_from_starting(make_sqlite_site, mien):
     assert "Did you mean 'screening.alpha'" in mien("serve", folder, fails=True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_survive_writing_and_windows_editors(tmp_path, encoding):
     config = Config(
         title='Gesichter "für" dich \\ 窜磊琳弗 ✅',
@@ -132,8 +145,8 @@ def test_settings_survive_writing_and_windows_editors(tmp_path, encoding):
     path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
     assert read_config(path) == config
     path.write_text('title = "Gesichter für dich"', encoding="cp1252")
-    with pytest.raises(MienError, match="not in UTF-8"):
-        read_config(path)
+    assert read_config(path).title == "Gesichter für dich"
+    assert Config(recruitment={"service": "MTurk "}).recruitment.service == "mturk"
 
 
 def test_the_manual_names_every_setting():

@@ -8,7 +8,7 @@ from mien_io.errors import MienError
 from study_server import backups
 from study_server.paying.owed import payment_list
 from study_server.paying.settling import pay
-from tests.study_server.prolific_stand_in import TOKEN, StandIn, link
+from tests.study_server.prolific_stand_in import TOKEN, StandIn, id_of, link
 from tests.study_server.support import PROLIFIC, Rater, constant, in_thread
 
 
@@ -40,6 +40,18 @@ def test_prolific_has_an_exit_for_each_outcome(make_site):
     assert site.rater(link("bob")).advance().json == {"stage": "end"}  # one attempt a person
     for query in ("", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?PROLIFIC_PID==1+1"):
         assert 'data-reason="bad_link"' in site.http.get(f"/{query}").text
+
+
+def test_a_made_up_or_altered_prolific_link_takes_no_place(make_site):
+    site = make_site(recruitment=PROLIFIC)
+    site.rater(link("ann"))
+    for made_up, reason in [("test", "bad_link"), (id_of("anna"), "started_elsewhere")]:
+        query = link("ann").replace(id_of("ann"), made_up)
+        assert f'data-reason="{reason}"' in site.http.get(f"/{query}").text
+        assert Rater(site, query).try_consent().json["error"] == reason
+    assert site.totals() == (12, 0)
+    for person in ("bob", "cy"):  # links need not carry a submission
+        site.rater(f"?PROLIFIC_PID={id_of(person)}")
 
 
 def test_connect_never_redirects_a_screen_out(make_site):
@@ -124,7 +136,7 @@ def test_paying_is_a_dry_run_until_told(paid_site, prolific, mien, monkeypatch):
     assert prolific.bonus_cents == {"ann": 100, "bob": 60}
     assert [
         e["participant_id"] for e in prolific.submissions.values() if e["status"] == "APPROVED"
-    ] == ["ann"]
+    ] == [id_of("ann")]
     assert list(payment_list(paid_site.study)["paid"][:2]) == [
         "approval done, bonus done",
         "bonus done",
