@@ -4,11 +4,15 @@ The yardstick for the speed of the tuned path, and the reference for its gradien
 """
 
 import copy
+from dataclasses import replace
+from unittest import mock
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gan.runner.hardware import Hardware
+from gan.thesis.settings import ThesisSettings
 from gan.thesis.updates import Updates
 
 
@@ -57,7 +61,7 @@ class PlainDiscriminator(nn.Module):
             norm = nn.InstanceNorm2d(conv.out_channels, affine=True)
             self.shared.append(nn.Sequential(plain, norm, leak))
         self.critic, self.labels = copy.deepcopy(tuned.critic), copy.deepcopy(tuned.labels)
-        self.load_state_dict(tuned.state_dict())
+        self.to(self.critic[0].weight.dtype).load_state_dict(tuned.state_dict())
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         features = self.shared(images).permute(0, 2, 3, 1).flatten(1)
@@ -131,6 +135,20 @@ def compare_gradients(tuned: Updates, batch: tuple[Tensor, ...]) -> dict[str, tu
         error = (ours - theirs).norm() / theirs.norm()
         figures[name] = error.item(), F.cosine_similarity(ours, theirs, 0).item()
     return figures
+
+
+def compare_in_float64(
+    settings: ThesisSettings, batch: tuple[Tensor, ...]
+) -> dict[str, tuple[float, float]]:
+    """`compare_gradients` on the CPU, with next to no rounding."""
+    batch = tuple(part.cpu().double() for part in batch)
+    settings, traits = replace(settings, rate=0, critic_steps=1), batch[1].shape[1]
+    tuned = Updates(settings, traits, Hardware(torch.device("cpu"), mixed=False))
+    for learner in tuned.learners.values():
+        learner.network.double()
+    # The tuned step calls `float` to leave bfloat16, which here would throw digits away.
+    with mock.patch.object(Tensor, "float", Tensor.double):
+        return compare_gradients(tuned, batch)
 
 
 def _gradients(network: nn.Module) -> Tensor:

@@ -20,13 +20,19 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from benchmarks.thesis_plain import PlainGenerator, PlainUpdates, compare_gradients
+from benchmarks.thesis_plain import (
+    PlainGenerator,
+    PlainUpdates,
+    compare_gradients,
+    compare_in_float64,
+)
 from gan.runner.graphs import WARM_UP_STEPS, graphed
 from gan.runner.hardware import Hardware, choose_hardware
+from gan.runner.samples import as_signed_images
 from gan.thesis.generators import build_generator
 from gan.thesis.painter import Painter
 from gan.thesis.settings import THESIS_PRESETS, ThesisSettings
-from gan.thesis.updates import Updates, as_signed_images
+from gan.thesis.updates import Updates
 from mien.demo.faces import draw_face
 from stimuli.collection import find_images
 from stimuli.images import read_image
@@ -34,6 +40,10 @@ from stimuli.images import read_image
 PRESETS = [name for name in THESIS_PRESETS if name.startswith("thesis")]
 ATTRIBUTES = 8
 EDITS_OF_EACH_FACE = 6
+FACES_IN_FLOAT64 = 3
+# float64 shows whether the arithmetic is the same. In float32, rounding alone gives gaps of about
+# 1e-3 that vary with the batch, so that check is for gross faults in a device's own kernels.
+MOST_ERROR = {"float64": 1e-9, "float32": 1e-2}
 
 
 def pictures(count: int, side: int, folder: Path | None) -> np.ndarray:
@@ -69,7 +79,8 @@ class Bench:
 
     def training(self) -> list[float]:
         updates = Updates(self.settings, ATTRIBUTES, self.hardware)
-        plain, tuned = PlainUpdates(updates).step, graphed(updates.step, self.hardware)
+        plain = PlainUpdates(updates).step
+        tuned = graphed(updates.step, updates.learners.values(), self.hardware, print)
         warm_ups = [self.batch] * (WARM_UP_STEPS + 2)
         if self.hardware.device.type == "cpu":  # one small step makes the optimisers' state
             warm_ups = [self.first(2 * self.settings.critic_steps)]
@@ -137,8 +148,11 @@ def main() -> None:
         met.append(is_met)
 
     if options.only in (None, "gradients"):
-        for name, (error, _) in bench.gradients(mixed=False).items():
-            report(f"{name}, float32: relative error {error:.1e}, target under 1e-3", error < 1e-3)
+        exact = compare_in_float64(settings, bench.first(FACES_IN_FLOAT64))
+        for kind, figures in (("float64", exact), ("float32", bench.gradients(mixed=False))):
+            for name, (error, _) in figures.items():
+                figure = f"{name}, {kind}: relative error {error:.1e}"
+                report(f"{figure}, target under {MOST_ERROR[kind]:.0e}", error < MOST_ERROR[kind])
         for name, (_, cosine) in bench.gradients(hardware.mixed).items():
             report(f"{name}, as trained: cosine {cosine:.4f}, target over .99", cosine > 0.99)
     for name, target in {"training": 2 if on_cpu else 3, "generation": 3}.items():

@@ -1,17 +1,19 @@
 """Frozen networks that turn a face into feature maps: pretrained ones, and one that needs none."""
 
 import logging
-import os
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gan.downloads import download_missing, local_weights
 from gan.runner.hardware import Hardware
 from mien_io.errors import MienError
+from mien_io.progress import Progress
 
 EDGES = "edges"
 
@@ -82,38 +84,40 @@ def frozen_network(spec: BackboneSpec, hardware: Hardware) -> nn.Module:
     return network.to(hardware.device, hardware.quick_dtype, memory_format=torch.channels_last)
 
 
+def is_network(name: str) -> bool:
+    """The name may come from a model folder, and timm would take a path or an address as one."""
+    import timm
+
+    return ":" not in name and timm.is_model(name)
+
+
 def pretrained(name: str, **options: Any) -> nn.Module:
     """A timm network without its classifier: from MIEN_MODELS, the hub's cache, or the hub."""
     import timm
 
-    # The name may come from a model folder, and timm would take a path or an address as one.
-    if not timm.is_model(name) or ":" in name:
+    if not is_network(name):
         raise MienError(f"timm knows no network named '{name}'.")
-    overlay = {"file": str(local_weights(name) or _download(name)), "custom_load": False}
-    return timm.create_model(
-        name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, **options
+    download_missing([name], None)
+    file = str(local_weights(name))
+    overlay = {"file": file, "custom_load": False}
+    unfit = MienError(
+        f"{file} is cut short, or holds another network than {name}. Delete it, and it will be "
+        "downloaded again."
     )
-
-
-def local_weights(name: str) -> Path | None:
-    import huggingface_hub as hub
-
-    folder = os.environ.get("MIEN_MODELS")
-    if folder and (named := Path(folder, f"{name}.safetensors")).is_file():
-        return named
-    cached = hub.try_to_load_from_cache(f"timm/{name}", "model.safetensors")
-    return Path(cached) if isinstance(cached, str) else None
-
-
-def _download(name: str) -> Path:
-    import huggingface_hub as hub
-
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    logging.getLogger("timm").setLevel(logging.ERROR)
     try:
-        return Path(hub.hf_hub_download(f"timm/{name}", "model.safetensors"))
-    except OSError as error:
-        raise MienError(
-            f"The pretrained network {name} could not be downloaded. On any computer, get "
-            f"model.safetensors from https://huggingface.co/timm/{name}, rename it "
-            f"{name}.safetensors, and put it in a folder that the variable MIEN_MODELS names."
-        ) from error
+        network = timm.create_model(
+            name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, **options
+        )
+    except (SafetensorError, RuntimeError, KeyError) as error:
+        raise unfit from error
+    # Once the classifier is left out, timm lets any layer that the file lacks stay random.
+    with safe_open(file, "pt") as stored:
+        if dict(network.named_parameters()).keys() - stored.keys():
+            raise unfit
+    return network
+
+
+def download_backbones(names: Iterable[str], progress: Progress, instead: str) -> None:
+    """Call this before long work, so that a computer without internet fails at once."""
+    download_missing((name for name in names if name != EDGES), progress, instead)

@@ -53,7 +53,8 @@ def for_each_edit(maps: Tensor, conditions: Tensor) -> Tensor:
 def _spread(length: int, like: Tensor) -> Tensor:
     """A (length, 3) matrix that says whether each position is the first, inside or the last."""
     position = torch.arange(length, device=like.device)
-    return F.one_hot((position > 0).long() + (position == length - 1).long(), 3).to(like.dtype)
+    first, last = position == 0, position == length - 1
+    return torch.stack([first, ~first & ~last, last], 1).to(like.dtype)
 
 
 class Encoder(nn.ModuleList):

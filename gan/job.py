@@ -1,5 +1,6 @@
 """What a recipe for an editor is given, and what it must offer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,6 +19,7 @@ class Job:
     seed: int
     hardware: Hardware
     progress: Progress
+    notify: Callable[[str], None]
 
     @property
     def resumes(self) -> bool:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from gan.downloads import download_missing
 from gan.evaluation.contenders import Contender, common_side
-from gan.evaluation.realism import Inception
+from gan.evaluation.realism import NETWORK, Inception
 from gan.evaluation.report import Evaluation
 from gan.evaluation.running import run_evaluation
 from gan.evaluation.trial import NO_EDIT, Predictor, Trial
@@ -21,7 +22,8 @@ from mien_io.outputs import new_folder
 from mien_io.progress import Progress, silent
 from mien_io.records import content_hash, read_record, write_record
 from stimuli import identity
-from stimuli.collection import find_images, match_names
+from stimuli.collection import find_images
+from stimuli.matching import match_names
 
 KIND = "evaluation"
 EDITS_FOLDER = "edits"
@@ -42,6 +44,7 @@ def evaluate(
     as_pairs: bool = False,
     save_edits: bool = False,
     fid: bool = True,
+    device: str = "auto",
     seed: int = 0,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -57,7 +60,7 @@ def evaluate(
         notes = [*table.attrs["notes"], *_seen_in_training(models, images)]
         if limit and limit < len(table):
             table = table.sample(limit, random_state=seed).sort_index()
-        contenders = _contenders(models, as_pairs)
+        contenders = _contenders(models, as_pairs, device)
         scales = _shared_scales(contenders, traits)
         judge = predictor or next(filter(Path.is_dir, (m / JUDGE_FOLDER for m in models)), None)
         if not judge and not (labels and (openface or save_edits)):
@@ -69,12 +72,14 @@ def evaluate(
             notes.append(
                 "Identity was not measured: dlib's embedder is missing. See `mien doctor`."
             )
+        if fid:
+            download_missing([NETWORK], progress, "--no-fid")
         trial = Trial(
             scales,
             side or common_side(contenders),
-            _predictor(judge, models, scales) if judge else None,
+            _predictor(judge, models, scales, device) if judge else None,
             _labels(labels, table, scales) if labels else pd.DataFrame(),
-            Inception(choose_hardware()) if fid else None,
+            Inception(choose_hardware(device)) if fid else None,
             identity.is_installed(),
             folder / EDITS_FOLDER if save_edits else None,
         )
@@ -92,7 +97,7 @@ def evaluate(
     return result
 
 
-def _contenders(models: list[Path], as_pairs: bool) -> list[Contender]:
+def _contenders(models: list[Path], as_pairs: bool, device: str) -> list[Contender]:
     paths = [model.resolve() for model in models]
     if len(set(paths)) < len(paths):
         raise MienError("A model is named twice. Name each once.")
@@ -103,7 +108,7 @@ def _contenders(models: list[Path], as_pairs: bool) -> list[Contender]:
     return [
         Contender(
             name,
-            load_editor(model),
+            load_editor(model, device),
             read_card(model),
             read_scales(model),
             content_hash(model),
@@ -126,7 +131,7 @@ def _shared_scales(contenders: list[Contender], wanted: Sequence[str]) -> pd.Dat
     return scales
 
 
-def _predictor(folder: Path, models: list[Path], scales: pd.DataFrame) -> Predictor:
+def _predictor(folder: Path, models: list[Path], scales: pd.DataFrame, device: str) -> Predictor:
     fingerprint = content_hash(folder)
     for model in models:
         if read_record(model).get("settings", {}).get("labelled_by") == fingerprint:
@@ -134,7 +139,7 @@ def _predictor(folder: Path, models: list[Path], scales: pd.DataFrame) -> Predic
                 f"{folder} made the labels that {model} learnt from, so it would favour that "
                 "model's edits. Name another predictor, or leave out --predictor."
             )
-    judge, card = load_predictor(folder), read_card(folder)
+    judge, card = load_predictor(folder, device), read_card(folder)
     if missing := [trait for trait in scales.index if trait not in card.traits]:
         raise MienError(f"{folder} cannot score {some_of(missing)}. Choose with --traits.")
     own = pd.DataFrame({"mean": card.label_mean, "sd": card.label_sd}, card.traits)

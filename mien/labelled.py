@@ -1,6 +1,7 @@
 """From a folder of photos and a table of labels to rated faces."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from mien_io.labels import read_labels
 from mien_io.model_card import ModelCard
 from mien_io.progress import Progress
 from mien_io.records import read_record
+from mien_io.runs import running
 from mien_io.tables import numbers, read_table
 from stimuli.alignment import FRAME
 from stimuli.collection import find_images
@@ -32,10 +34,7 @@ class LabelledImages:
     values: pd.DataFrame
     source: str
     column: str
-
-    @property
-    def inputs(self) -> dict[str, Path | None]:
-        return {"images": self.folder, "labels": self.table}
+    faces: Path | None = None
 
     def find_faces(self, progress: Progress, notify: Notify) -> RatedFaces:
         skipped: dict[str, str] = {}
@@ -62,6 +61,28 @@ class LabelledImages:
         record = read_record(self.table.parent) if self.source == "model" else {}
         return record if "predictor" in record.get("inputs", {}) else {}
 
+    @property
+    def origin(self) -> str:
+        """The source, except that a model of simulated raters gives simulated labels."""
+        return "simulated" if self.labeller.get("simulated") else self.source
+
+    def run(
+        self, out: Path, kind: str, settings: dict[str, Any], seed: int, overwrite: bool
+    ) -> AbstractContextManager[Path]:
+        """`running`, with the labels among what a resumed run must share."""
+        labels = {"traits": list(self.values), "label_column": self.column}
+        if self.labeller:
+            labels["labelled_by"] = self.labeller["inputs"]["predictor"]["sha256"]
+        return running(
+            out,
+            kind,
+            settings=settings | labels,
+            seed=seed,
+            inputs={"images": self.folder, "labels": self.table, "faces": self.faces},
+            simulated=self.origin == "simulated",
+            overwrite=overwrite,
+        )
+
     def scales(self, rated: RatedFaces) -> pd.DataFrame:
         probabilities = self.labeller.get("settings", {}).get("binary", ())
         return describe_labels(rated.values, probabilities)
@@ -71,7 +92,7 @@ class LabelledImages:
     ) -> ModelCard:
         alignment = {"method": "similarity", "eyes_and_mouth": FRAME.tolist()}
         scaling = rated.mean.tolist(), rated.sd.tolist()
-        return ModelCard(architecture, rated.traits, *scaling, alignment, self.source, list(notes))
+        return ModelCard(architecture, rated.traits, *scaling, alignment, self.origin, list(notes))
 
 
 def join_labels(
@@ -88,4 +109,6 @@ def join_labels(
     matched, values, notes = match_labels(find_images(Path(images), faces), read.values, labels)
     for note in [*read.notes, *notes]:
         notify(note)
-    return LabelledImages(Path(images), Path(labels), matched, values, read.source, column)
+    return LabelledImages(
+        Path(images), Path(labels), matched, values, read.source, column, faces and Path(faces)
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mien.labelled import LabelledImages, Notify, unheard
 from mien.models import load_predictor
-from mien.training import model_run
+from mien_io.errors import MienError
 from mien_io.model_card import read_card, write_card
 from mien_io.outputs import check_folder_is_free, new_folder
 from mien_io.progress import Progress, silent
@@ -39,23 +39,26 @@ def train_predictor(
     **cnn_settings: Any,
 ) -> pd.DataFrame:
     """Presets: default, small (no download) and predcnn. Returns accuracy on held-out faces."""
+    from gan.backbones import download_backbones
     from gan.job import Job
     from gan.predictors import features
     from gan.predictors.fine_tuning import CnnSettings, fine_tune
+    from gan.predictors.predcnn import BACKBONE
     from gan.runner.hardware import choose_hardware
 
     out, hardware, settings = Path(out), choose_hardware(device), CnnSettings(**cnn_settings)
+    if hardware.processes > 1:
+        raise MienError("A predictor trains in one process. Run the command without torchrun.")
     check_folder_is_free(out, KIND, overwrite)
+    spec = {"default": features.DEFAULT, "small": features.JUDGES["edges"], "predcnn": None}[preset]
+    download_backbones(spec.names if spec else [BACKBONE], progress, "--preset small")
     rated = data.find_faces(progress, notify)
-    recorded = {"preset": preset} | (
-        asdict(settings) | {"minutes": minutes} if preset == "predcnn" else {}
-    )
-    with model_run(data, out, KIND, recorded, seed, overwrite) as run:
-        if preset == "predcnn":
-            job = Job(rated, run, seed, hardware, progress)
+    recorded = {"preset": preset} | ({} if spec else asdict(settings) | {"minutes": minutes})
+    with data.run(out, KIND, recorded, seed, overwrite) as run:
+        if spec is None:
+            job = Job(rated, run, seed, hardware, progress, notify)
             architecture, estimates = fine_tune(settings, job, minutes)
         else:
-            spec = {"default": features.DEFAULT, "small": features.JUDGES["edges"]}[preset]
             predictor, estimates = features.fit_feature_predictor(rated, spec, hardware, progress)
             architecture = predictor.save(run)
         accuracy = held_out_accuracy(rated, estimates, data.reliabilities())

@@ -1,5 +1,8 @@
 """model.json: all that a model folder says about itself, beside its safetensors weights."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ from mien_io.records import read_versioned_json, write_json
 CARD_NAME = "model.json"
 WEIGHTS_NAME = "weights.safetensors"
 FORMAT = 1
+LABEL_SOURCES = ("human", "simulated", "model")
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,6 @@ class ModelCard:
     label_sd: list[float]
     alignment: dict[str, Any]
     label_source: str
-    """human, simulated or model."""
     notes: list[str] = field(default_factory=list)
     """What anyone who uses the model should know, such as traits that it edits weakly."""
 
@@ -39,7 +42,47 @@ def read_card(folder: Path) -> ModelCard:
         )
     content = read_versioned_json(path, FORMAT)
     del content["format"]
+    with reading_card(folder):
+        card = ModelCard(**content)
+        _check(card)
+    return card
+
+
+@contextmanager
+def reading_card(folder: Path) -> Iterator[None]:
+    """Around code that builds on a card's values: a missing or unfit one gives one message."""
     try:
-        return ModelCard(**content)
-    except TypeError as error:
-        raise MienError(f"{path} is damaged. Restore it from a copy, or train again.") from error
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise MienError(
+            f"{folder / CARD_NAME} is damaged. Restore it from a copy, or train again."
+        ) from error
+
+
+def require(holds: object) -> None:
+    """For use within `reading_card`."""
+    if not holds:
+        raise ValueError("unfit value in a model's card")
+
+
+def whole(value: Any, least: int, most: int) -> int:
+    """A size from a card. The bounds keep a damaged card from asking for all the memory."""
+    require(type(value) is int and least <= value <= most)
+    return value
+
+
+def texts(values: Any) -> list[str]:
+    require(isinstance(values, list) and all(isinstance(each, str) for each in values))
+    return values
+
+
+def _check(card: ModelCard) -> None:
+    texts([card.architecture["kind"], *texts(card.notes)])
+    require(isinstance(card.alignment, dict) and card.label_source in LABEL_SOURCES)
+    require(len(set(texts(card.traits))) == len(card.traits))
+    for _, mean, sd in zip(card.traits, card.label_mean, card.label_sd, strict=True):
+        require(math.isfinite(mean) and 0 < sd < math.inf)
+    for trait, (absent, present) in card.architecture.get("binary", {}).items():
+        require(trait in card.traits and -math.inf < absent < present < math.inf)
+    for name in ("parameters", "trained"):
+        require(all(map(math.isfinite, card.architecture.get(name, {}).values())))

@@ -9,7 +9,9 @@ from gan.runner.hardware import Hardware
 from gan.runner.samples import as_unit_images
 
 NETWORK, SIDE, BATCH = "inception_v3.tv_in1k", 299, 16
+FEATURES = 2048
 MOST_FOR_KID = 2000
+ROWS_AT_ONCE = 8192
 
 
 class Inception:
@@ -18,7 +20,7 @@ class Inception:
         self._network = hardware.place(pretrained(NETWORK)).eval().requires_grad_(False)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        """2,048 features for each of several uint8 pictures."""
+        """A row of FEATURES for each of several uint8 pictures."""
         rows = []
         for batch in torch.from_numpy(pictures).split(BATCH):
             images = as_unit_images(batch.to(self._hardware.device))
@@ -37,12 +39,18 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     if min(len(first), len(second)) < 2:
         return np.nan
     means = [each.mean(0, dtype=float) for each in (first, second)]
-    r, s = (
-        np.asarray(np.linalg.qr((each - mean) / np.sqrt(len(each) - 1), mode="r"))
-        for each, mean in zip((first, second), means, strict=True)
-    )
+    r, s = map(_covariance_root, (first, second), means)
     spread = (r**2).sum() + (s**2).sum() - 2 * np.linalg.norm(r @ s.T, "nuc")
     return max(0.0, float(((means[0] - means[1]) ** 2).sum() + spread))
+
+
+def _covariance_root(rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """The R of a QR decomposition, made from a few rows at a time to save memory."""
+    root = np.empty((0, rows.shape[1]))
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        more = (rows[start : start + ROWS_AT_ONCE] - mean) / np.sqrt(len(rows) - 1)
+        root = np.asarray(np.linalg.qr(np.vstack([root, more]), mode="r"))
+    return root
 
 
 def kernel_distance(photos: np.ndarray, edits: np.ndarray, sources: np.ndarray) -> float:

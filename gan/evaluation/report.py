@@ -105,8 +105,8 @@ def _size_and_training(contender: Contender) -> dict[str, object]:
         "Model": contender.name,
         "Kind": stored.get("settings", {}).get("architecture", stored["kind"]),
         **{network.title(): count / 1e6 for network, count in counts.items()},
-        "Steps": f"{trained['steps']:,}" if trained else None,
-        "Minutes": trained["seconds"] / 60 if trained else None,
+        "Steps": f"{trained['steps']:,}" if "steps" in trained else None,
+        "Minutes": trained["seconds"] / 60 if "seconds" in trained else None,
         "Labels": contender.card.label_source,
     }
 
@@ -154,13 +154,12 @@ def _methods(result: Evaluation, trial: Trial, contenders: Sequence[Contender]) 
             "Pair sets paste only the change onto the photo: --as-pairs scores that."
         )
     if trial.inception:
-        few = " With so few faces FID is biased: use it only to rank the models in this table."
         lines.append(
             "FID and KID compare the edits with the photos. They use torchvision's Inception v3, "
             "so they cannot be compared with published figures."
-            + few
-            * (result.faces < FACES_FOR_STEADY_FID)
         )
+        if result.faces < FACES_FOR_STEADY_FID:
+            lines[-1] += " With so few faces FID is biased: use it only to rank these models."
     if check := result.identity:
         tightened = ", and was tightened for this set's faces" * check.is_from_own_faces
         lines.append(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gan.evaluation.contenders import Contender, Move
-from gan.evaluation.realism import Inception, frechet_distance, kernel_distance
+from gan.evaluation.realism import FEATURES, Inception, frechet_distance, kernel_distance
 from mien_io.label_scales import BINARY
 from mien_io.progress import Progress
 from stimuli import identity
@@ -114,7 +114,11 @@ def score_contender(
     sources: Sequence[Source],
     progress: Progress,
 ) -> Scores:
-    scores, errors, features, owners = Scores(), [], [], []
+    scores, errors = Scores(), []
+    owners: list[int] = []
+    # At most two edits a trait. Rows that stay unwritten take no memory.
+    most = 2 * len(trial.scales) * len(sources) if trial.inception else 0
+    features = np.empty((most, FEATURES), np.float32)
     numbered = {source.stimulus: (number, source) for number, source in enumerate(sources)}
     for stimulus, face in load_faces(images, {}, progress, f"Editing with {contender.name}"):
         (number, source), aligned = numbered[stimulus], align_face(face, trial.side)
@@ -126,13 +130,17 @@ def score_contender(
         edits = [Face(picture, aligned.landmarks) for picture in pictures]
         scores.rows += _measure_edits(trial, contender, source, moves, edits)
         if trial.inception:
-            features.append(trial.inception(pictures))
+            features[len(owners) : len(owners) + len(moves)] = trial.inception(pictures)
             owners += [number] * len(moves)
     scores.overall["reconstruction_error"] = float(np.mean(errors))
-    if features:
-        photos, edited = np.array([source.features for source in sources]), np.vstack(features)
+    if owners:
+        stage = f"FID and KID of {contender.name}"
+        photos, edited = np.array([source.features for source in sources]), features[: len(owners)]
+        progress(stage, 0, 2)
         scores.overall["fid"] = frechet_distance(photos, edited)
+        progress(stage, 1, 2)
         scores.overall["kid"] = kernel_distance(photos, edited, np.array(owners))
+        progress(stage, 2, 2)
     return scores
 
 

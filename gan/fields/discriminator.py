@@ -82,7 +82,8 @@ class Discriminator:
             features.append(torch.stack(views).cpu())
             labels.append(scores.cpu())
             progress(stage, min(len(labels) * BATCH, len(samples)), len(samples))
-        fitted, _ = fit_ridge(torch.cat(features, 1), torch.cat(labels))
+        rows, features = torch.cat(features, 1), []
+        fitted, _ = fit_ridge(rows, torch.cat(labels), None, progress, f"{stage}: solving")
         self.head.load_state_dict(fitted.state_dict())
 
 

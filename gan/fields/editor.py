@@ -14,8 +14,8 @@ from gan.fields.canvas import Canvas, canvas_arrays, paint
 from gan.fields.generator import UNIT_SD, FieldGenerator
 from gan.framing import close_matrix, framed
 from gan.runner.samples import as_pixels
-from gan.runner.weights import load_tensors, load_weights
-from mien_io.model_card import WEIGHTS_NAME, ModelCard
+from gan.runner.weights import load_weights
+from mien_io.model_card import WEIGHTS_NAME, ModelCard, reading_card, require, whole
 from stimuli.alignment import moved
 from stimuli.editor import Face
 from stimuli.mixing import mix_directions
@@ -90,8 +90,10 @@ class FieldEditor:
 
 
 def load_field_editor(folder: Path, card: ModelCard) -> FieldEditor:
-    path, stored = folder / WEIGHTS_NAME, card.architecture
-    shape = load_tensors(path)[0]["layout.shape"].numpy()
-    generator = FieldGenerator(len(card.traits), stored["width"], stored["depth"], shape)
-    load_weights(generator, path)
+    with reading_card(folder):
+        stored = card.architecture
+        sizes = len(card.traits), whole(stored["width"], 2, 256), whole(stored["depth"], 1, 6)
+        require(card.traits)
+    generator = FieldGenerator.blank(*sizes)
+    load_weights(generator, folder / WEIGHTS_NAME)
     return FieldEditor(generator, card.traits)

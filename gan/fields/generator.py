@@ -12,7 +12,8 @@ from torch.nn import functional as F
 from gan.fields.canvas import UNITS, bent
 from gan.fields.layout import CHANNELS, SIDE, WARP, Layout, pixel_centres
 from gan.gsc import GscNetwork
-from gan.runner.samples import as_unit_images
+from gan.runner.samples import as_signed_images
+from stimuli.points import COUNT
 
 UNIT_SD = 0.5
 """The change in a trait that training asks of one unit of its fields."""
@@ -39,6 +40,11 @@ class FieldGenerator(nn.Module):
             nn.init.zeros_(weight)
         self.register_buffer("response", torch.eye(traits))
 
+    @classmethod
+    def blank(cls, traits: int, width: int, depth: int) -> "FieldGenerator":
+        """With a stand-in for the mean face: to be counted, or to have its weights loaded."""
+        return cls(traits, width, depth, pixel_centres(1, COUNT)[0])
+
     @torch.no_grad()
     def start_from(self, moves: np.ndarray) -> None:
         """Begin each trait's warp as the one that moves the landmarks so far for each SD."""
@@ -51,7 +57,7 @@ class FieldGenerator(nn.Module):
 
     def forward(self, views: Tensor, traits: Tensor) -> Tensor:
         """Fields for each view of a face and the trait at the same position in `traits`."""
-        encoded = self.network.encoder(as_unit_images(views) * 2 - 1)
+        encoded = self.network.encoder(as_signed_images(views))
         outputs = self.network.decode(encoded, F.one_hot(traits, self.traits).float())
         own = outputs.unflatten(1, (self.traits, CHANNELS))[torch.arange(len(traits)), traits]
         raw = F.interpolate(own.contiguous(), SIDE, mode="bilinear")

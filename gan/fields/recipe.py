@@ -1,6 +1,5 @@
 """Training of the field editor."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,20 +12,18 @@ from gan.fields.canvas import Canvas, canvas_arrays, paint
 from gan.fields.discriminator import Discriminator, Jitter, patch_critics
 from gan.fields.editor import KIND
 from gan.fields.generator import UNIT_SD, FieldGenerator
-from gan.fields.layout import close_points, mean_shape, pixel_centres
+from gan.fields.layout import close_points, mean_shape
 from gan.fields.losses import critic_loss, edit_cost, generator_loss
 from gan.fields.settings import FieldSettings
 from gan.framing import framed
 from gan.job import Job
-from gan.predictors.features import spread_rows
-from gan.ridge import MOST_FACES
+from gan.ridge import rows_to_fit
 from gan.runner.learner import Learner, Losses
-from gan.runner.samples import Batch, Samples, as_pixels, as_unit_images
+from gan.runner.samples import Batch, Batches, Samples, as_pixels, as_unit_images
 from gan.runner.weights import Stateful, save_tensors
 from mien_io.model_card import WEIGHTS_NAME
 from mien_io.progress import tracked
 from stimuli.editor import Face
-from stimuli.points import COUNT
 from stimuli.sheets import contact_sheet
 
 WARM_UP_STEPS = 10
@@ -70,16 +67,15 @@ class FieldRecipe:
     @staticmethod
     def networks(settings: FieldSettings, traits: int) -> dict[str, torch.nn.Module]:
         """The parts that are trained, for counting."""
-        shape = pixel_centres(1, COUNT)[0]
         critics = (patch_critics(name) for name in settings.guides)
         return {
-            "generator": FieldGenerator(traits, settings.width, settings.depth, shape),
+            "generator": FieldGenerator.blank(traits, settings.width, settings.depth),
             "discriminator": torch.nn.ModuleList(critics),
         }
 
     def _fit_heads(self) -> None:
-        chosen = spread_rows(self.job.faces.scores, MOST_FACES)
-        samples = Samples(len(chosen), lambda index: self._samples[chosen[index]])
+        chosen = rows_to_fit(self.job.faces.scores)
+        samples = Samples(len(chosen), lambda index: self._samples[chosen[index]], keep=False)
         for number, guide in enumerate(self._guides, 1):
             stage = f"Learning the ratings, {number} of {len(self._guides)}"
             guide.fit_head(samples, self.job.progress, stage)
@@ -90,7 +86,7 @@ class FieldRecipe:
             parts |= {f"network{number}": learner.network, f"optimiser{number}": learner.optimiser}
         return parts | {f"head{number}": guide.head for number, guide in enumerate(self._guides)}
 
-    def batches(self, first_step: int) -> Iterator[Batch]:
+    def batches(self, first_step: int) -> Batches:
         size = self.settings.batch_size
         return self._samples.at_random(size, self.job.seed, first_step, self.job.hardware)
 

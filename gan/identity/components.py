@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gan.identity.pictures import Pictures
-from gan.identity.shape import as_signed_images
+from gan.runner.samples import as_signed_images
 
 COARSE_SIDE = 16
 CHUNK = 256

@@ -12,11 +12,11 @@ from gan.identity.digit_judge import LEAST_ACCURACY, DigitJudge
 from gan.identity.face_judge import FaceJudge
 from gan.identity.judging import Judgement
 from gan.identity.metrics import NEAR_COPY, Distances, measure_distances
-from gan.identity.model import IdentityModel
+from gan.identity.model import IdentityModel, Wish
 from gan.identity.pictures import Pictures
 from gan.runner.hardware import choose_hardware
 from mien_io.errors import some_of
-from mien_io.progress import Progress, silent
+from mien_io.progress import Progress, silent, tracked
 
 LEAST_DIVERSITY = 0.5
 MOST_NEAR_COPIES = 0.1
@@ -47,21 +47,32 @@ def judge_for(
 
 
 def evaluate_model(
-    model: IdentityModel, pictures: Pictures, judge: Judge, count: int, seed: int = 0
+    model: IdentityModel,
+    pictures: Pictures,
+    judge: Judge,
+    count: int,
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> Evaluation:
     """Judge `count` samples of each identity: those that `sample` gives for this seed."""
-    pixels = np.concatenate([model.sample(name, count, seed) for name in pictures.identities])
-    return evaluate_samples(pixels, np.arange(len(pixels)) // count, pictures, judge)
+    wishes = [Wish(name, number + 1) for name in pictures.identities for number in range(count)]
+    drawn = model.draw(tracked(wishes, "Generating", progress), seed)
+    pixels = np.fromiter(drawn, np.dtype((np.uint8, pictures.pixels.shape[1:])), len(wishes))
+    return evaluate_samples(pixels, np.arange(len(pixels)) // count, pictures, judge, progress)
 
 
 def evaluate_samples(
-    pixels: np.ndarray, asked: np.ndarray, pictures: Pictures, judge: Judge
+    pixels: np.ndarray,
+    asked: np.ndarray,
+    pictures: Pictures,
+    judge: Judge,
+    progress: Progress = silent,
 ) -> Evaluation:
     """`asked` is each sample's place in `pictures.identities`."""
     judged = judge.judge(pixels)
     made, real = judged.samples, judged.real
     spaces = {
-        "pixels": measure_distances(pixels, asked, pictures.pixels, pictures.labels),
+        "pixels": measure_distances(pixels, asked, pictures.pixels, pictures.labels, progress),
         "embedding": measure_distances(made.embeddings, asked, real.embeddings, pictures.labels),
     }
     samples = _sample_table(asked, judged, spaces, pictures.identities)

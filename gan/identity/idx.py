@@ -44,7 +44,9 @@ def read_digits(folder: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _read(path: Path, dimensions: int) -> np.ndarray:
-    damaged = MienError(f"{path} is cut short, or is not an IDX file of bytes. Copy it again.")
+    damaged = MienError(
+        f"{path} is cut short or damaged, or is not an IDX file of bytes. Copy it again."
+    )
     with path.open("rb") as file:
         # By content: browsers unpack these files and leave the .gz in their names.
         opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
@@ -55,6 +57,7 @@ def _read(path: Path, dimensions: int) -> np.ndarray:
             shape = struct.unpack(f">{dimensions}I", file.read(4 * dimensions))
             if math.prod(shape) > MOST_BYTES:
                 raise MienError(f"{path} holds over {MOST_BYTES >> 30} GB. Use fewer pictures.")
-            return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape)
+            # Reading past the last byte makes gzip test its checksum.
+            return np.frombuffer(file.read(math.prod(shape) + 1), np.uint8).reshape(shape)
     except (gzip.BadGzipFile, zlib.error, struct.error, EOFError, ValueError) as error:
         raise damaged from error

@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from scipy.spatial.distance import pdist
 
+from mien_io.progress import Progress, silent, tracked
+
 NEAR_COPY = 0.25
 MOST_COMPARED = 200
 """Pictures of one identity whose distances from each other are taken."""
@@ -29,20 +31,24 @@ class Distances:
 
 
 def measure_distances(
-    samples: np.ndarray, asked: np.ndarray, real: np.ndarray, labels: np.ndarray
+    samples: np.ndarray,
+    asked: np.ndarray,
+    real: np.ndarray,
+    labels: np.ndarray,
+    progress: Progress = silent,
 ) -> Distances:
     """`asked` and `labels` number the identities of the samples and of the real pictures."""
     samples, real = samples.reshape(len(samples), -1), real.reshape(len(real), -1)
     diversity, usual = np.full((2, labels.max() + 1), np.nan)
-    for who in np.unique(asked):
+    for who in tracked(np.unique(asked), "Measuring diversity", progress):
         photos = _between(real, labels == who)
         # The same photo twice says nothing about how far a person's photos differ.
         if len(photos := photos[photos > _SAME]):
             diversity[who] = _between(samples, asked == who).mean() / photos.mean()
             usual[who] = np.median(photos)
-    nearest, distance = _nearest(samples, real)
+    nearest, distance = _nearest(samples, real, progress, "Looking for copies")
     some = slice(None, None, -(-len(real) // MOST_REAL_CHECKED))
-    _, real_distance = _nearest(real[some], real, beyond=_SAME)
+    _, real_distance = _nearest(real[some], real, progress, "Comparing the photos", beyond=_SAME)
     return Distances(
         diversity, nearest, distance / usual[asked], real_distance / usual[labels[some]]
     )
@@ -54,11 +60,11 @@ def _between(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def _nearest(
-    samples: np.ndarray, real: np.ndarray, beyond: float = -1
+    samples: np.ndarray, real: np.ndarray, progress: Progress, stage: str, beyond: float = -1
 ) -> tuple[np.ndarray, np.ndarray]:
     size = max(1, min(2048, _VALUES_PER_CHUNK // real.shape[1]))
     places, least = np.zeros(len(samples), int), np.full(len(samples), np.inf)
-    for first in range(0, len(samples), size):
+    for first in tracked(range(0, len(samples), size), stage, progress):
         part = slice(first, first + size)
         rows = torch.tensor(samples[part]).double()
         for start in range(0, len(real), size):

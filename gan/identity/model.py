@@ -1,5 +1,6 @@
 """A trained generator: how it is built, stored, loaded and asked for pictures."""
 
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -15,13 +16,23 @@ from gan.identity.mixture import Mixture
 from gan.identity.paper import PaperDiscriminator, PaperGenerator
 from gan.identity.pictures import Pictures, match_identities
 from gan.identity.projection import ProjectionDiscriminator, StyledGenerator
-from gan.identity.settings import Settings
+from gan.identity.settings import LARGEST_SIZE, SMALLEST_SIZE, Settings
 from gan.identity.shape import Shape
 from gan.runner.hardware import choose_hardware
 from gan.runner.samples import as_pixels
 from gan.runner.weights import load_weights, save_tensors
 from mien_io.errors import MienError
-from mien_io.model_card import CARD_NAME, WEIGHTS_NAME, ModelCard, read_card, write_card
+from mien_io.model_card import (
+    CARD_NAME,
+    WEIGHTS_NAME,
+    ModelCard,
+    read_card,
+    reading_card,
+    require,
+    texts,
+    whole,
+    write_card,
+)
 from stimuli.sheets import contact_sheet
 
 KIND = "identity"
@@ -125,16 +136,19 @@ def load_model(folder: Path, device: str = "auto") -> IdentityModel:
             f"{folder} is not a finished identity model. Name the --out folder of "
             "`mien identity train`; if that was stopped, run it again to go on."
         )
-    try:
+    with reading_card(folder):
         facts = card.architecture
         if facts["format"] > FORMAT:
             raise MienError(f"{folder} was written by a newer mien. Upgrade mien to open it.")
-        settings, identities = Settings(**facts["settings"]), facts["identities"]
-        shape = Shape(card.alignment["size"], facts["channels"], len(identities))
-        generator = build_generator(settings, shape)
-    except (KeyError, TypeError) as error:
-        raise MienError(
-            f"{folder / CARD_NAME} is damaged. Restore it from a copy, or train again."
-        ) from error
+        settings, identities = Settings(**facts["settings"]), texts(facts["identities"])
+        for size in (settings.width, settings.noise, settings.dense_layers + 1):
+            whole(size, 1, 1024)
+        require(math.isfinite(settings.truncation) and facts["channels"] in (1, 3))
+        require(len(set(identities)) == len(identities) > 0)
+        require({"pictures", "fingerprint"} <= facts.keys() and "frame" in card.alignment)
+        side = whole(card.alignment["size"], SMALLEST_SIZE, LARGEST_SIZE)
+        shape = Shape(side, whole(facts["channels"], 1, 3), len(identities))
+        with torch.device("meta"):
+            generator = build_generator(settings, shape)
     load_weights(generator, folder / WEIGHTS_NAME)
     return IdentityModel(generator.to(choose_hardware(device).device), settings, shape, identities)

@@ -1,7 +1,6 @@
 """One step of training: the paper's way, and the default's."""
 
 import copy
-from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -16,10 +15,9 @@ from gan.identity.paper import PaperGenerator
 from gan.identity.pictures import Pictures
 from gan.identity.projection import StyledGenerator
 from gan.identity.settings import Settings
-from gan.identity.shape import as_signed_images
 from gan.runner.hardware import Hardware
 from gan.runner.learner import Learner, Losses
-from gan.runner.samples import Batch, Samples
+from gan.runner.samples import Batch, Batches, Samples, as_signed_images
 from gan.runner.weights import Stateful
 
 ANCHOR_WEIGHT = 50.0
@@ -66,9 +64,11 @@ class PaperRecipe:
             "discriminator_optimiser": self._of_discriminator.optimiser,
         }
 
-    def batches(self, first_step: int) -> Iterator[Batch]:
+    def batches(self, first_step: int) -> Batches:
         pixels, labels = self.pictures.pixels, self.pictures.labels
-        samples = Samples(len(pixels), lambda at: (pixels[at], labels[at], np.array(at)))
+        samples = Samples(
+            len(pixels), lambda at: (pixels[at], labels[at], np.array(at)), keep=False
+        )
         return samples.at_random(self.settings.batch_size, self.seed, first_step, self.hardware)
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from gan.identity.evaluation import Evaluation, evaluate_model, judge_for
+from gan.identity.idx import MOST_BYTES
+from gan.identity.metrics import NEAR_COPY
 from gan.identity.model import IdentityModel, load_model, sheet_of
 from gan.identity.pictures import Pictures, load_pictures
 from mien_io.errors import MienError
@@ -38,8 +40,9 @@ def write_evaluation(
     check_folder_is_free(out, OUTPUT_KIND, overwrite)
     model, card = load_model(model_folder, device), read_card(model_folder)
     count = count or (USUAL_DIGITS if card.alignment["frame"] == "none" else USUAL_FACES)
-    if count * len(model.identities) > MOST_SAMPLES:
-        raise MienError(f"At most {MOST_SAMPLES:,} samples are judged in all. Lower --count.")
+    most = min(MOST_SAMPLES, 2 * MOST_BYTES // model.shape.values)
+    if count * len(model.identities) > most:
+        raise MienError(f"At most {most:,} samples of this size are judged in all. Lower --count.")
     pictures = load_pictures(
         source,
         labels=labels,
@@ -51,7 +54,7 @@ def write_evaluation(
     if pictures.identities != model.identities or pictures.pixels.shape[3] != model.shape.channels:
         raise MienError(f"{source} is not what {model_folder} was trained on. Name those photos.")
     judge = judge_for(source, pictures, device, progress)
-    result = evaluate_model(model, pictures, judge, count, seed)
+    result = evaluate_model(model, pictures, judge, count, seed, progress)
     if pictures.fingerprint != card.architecture["fingerprint"]:
         result.warnings.append(
             f"These {len(pictures.pixels)} pictures are not exactly the "
@@ -94,8 +97,8 @@ def _add_figures(page: Page, result: Evaluation, pictures: Pictures, count: int)
             "two of its photos: 1 is as varied as the photos, and 0 is collapse.",
             "Nearest photo is the distance to the nearest training picture, over the median "
             "distance between two photos of the identity; the table gives the samples' median.",
-            "A near-copy is a sample for which that is under 0.25, in pixels or in the embedding. "
-            "The real figures for these two set each real picture against the others.",
+            f"A near-copy is a sample for which that is under {NEAR_COPY}, in pixels or in the "
+            "embedding. The real figures for these two set each real picture against the others.",
         ]
     )
     page.section("Identities")

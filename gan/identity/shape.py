@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from gan.runner.samples import as_unit_images
-
 STRIDE = 16
 """Convolutional networks halve or double a picture four times."""
 
@@ -38,8 +36,3 @@ def _with_side(images: Tensor, side: int) -> Tensor:
     extra = side - images.shape[-1]
     before = int(extra / 2)
     return functional.pad(images, (before, extra - before) * 2) if extra else images
-
-
-def as_signed_images(pixels: Tensor) -> Tensor:
-    """From uint8 pixels to what the networks take and give: channels first, from -1 to 1."""
-    return as_unit_images(pixels) * 2 - 1

@@ -11,6 +11,7 @@ from gan.identity.recipes import AnchoredRecipe, PaperRecipe
 from gan.identity.settings import Settings
 from gan.runner.hardware import choose_hardware
 from gan.runner.loop import Budget, run_training, seed_torch
+from gan.runner.weights import count_weights
 from mien_io.progress import Progress, silent
 from mien_io.runs import run_folder, running
 
@@ -64,8 +65,6 @@ def train_identities(
 def count_parameters(settings: Settings, pictures: Pictures) -> dict[str, int]:
     if settings.network == "mixture":
         return {}
+    shape = shape_of(pictures)
     builders = {"generator": build_generator, "discriminator": build_discriminator}
-    return {
-        name: sum(weight.numel() for weight in build(settings, shape_of(pictures)).parameters())
-        for name, build in builders.items()
-    }
+    return count_weights({name: build(settings, shape) for name, build in builders.items()})

@@ -10,15 +10,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gan.backbones import EDGES, Backbone, BackboneSpec
+from gan.backbones import EDGES, Backbone, BackboneSpec, is_network
 from gan.framing import framed
-from gan.ridge import MOST_FACES, RidgeHead, fit_ridge
+from gan.ridge import RidgeHead, fit_ridge, rows_to_fit
 from gan.runner.hardware import Hardware
 from gan.runner.samples import Samples, as_unit_images
-from gan.runner.weights import load_tensors, load_weights, save_tensors
-from mien_io.model_card import WEIGHTS_NAME, ModelCard
+from gan.runner.weights import load_weights, save_tensors
+from mien_io.model_card import WEIGHTS_NAME, ModelCard, reading_card, require, whole
 from mien_io.progress import Progress, silent
 from stimuli.editor import Face
+from stimuli.landmarks import load_face
 from stimuli.rated import RatedFaces
 
 KIND = "features"
@@ -30,6 +31,10 @@ class FeatureSpec:
     backbones: tuple[BackboneSpec, ...]
     mirror: bool = False
     """Whether it averages over the picture and its mirror image."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(each.name for each in self.backbones))
 
 
 DEFAULT = FeatureSpec(
@@ -55,6 +60,12 @@ class Features:
         """The picture that each backbone sees."""
         return tuple(framed(face, each.side, each.close).image for each in self.spec.backbones)
 
+    def width(self) -> int:
+        """How many features a face has."""
+        sides, device = (each.side for each in self.spec.backbones), self.hardware.device
+        blanks = [torch.zeros(1, side, side, 3, device=device) for side in sides]
+        return sum(block.shape[1] for block in self.blocks(blanks))
+
     @torch.no_grad()
     def blocks(self, pictures: Sequence[Tensor]) -> list[Tensor]:
         """Each backbone's features of its batch of prepared pictures."""
@@ -74,15 +85,14 @@ class FeaturePredictor:
 
     @property
     def description(self) -> str:
-        names = " and ".join(dict.fromkeys(each.name for each in self.features.spec.backbones))
-        return f"ridge regression on frozen features ({names})"
+        return f"ridge regression on frozen features ({' and '.join(self.features.spec.names)})"
 
     @property
     def held_out_r2(self) -> dict[str, float]:
         return dict(zip(self.traits, self.head.held_out_r2.tolist(), strict=True))
 
     def rate(self, faces: Sequence[Face]) -> np.ndarray:
-        samples = Samples(len(faces), lambda index: self.features.prepare(faces[index]))
+        samples = Samples(len(faces), lambda index: self.features.prepare(faces[index]), keep=False)
         batches = samples.in_order(BATCH, self.features.hardware)
         rows = [torch.cat(self.features.blocks(batch), 1) for batch in batches]
         return self.head(torch.cat(rows)).numpy()
@@ -101,31 +111,37 @@ def fit_feature_predictor(
     stage: str = "Reading features",
 ) -> tuple[FeaturePredictor, pd.DataFrame]:
     """The predictor, and its estimates of the rated faces, each made without that face."""
-    files, scores = rated.files, rated.scores
-    chosen = spread_rows(scores, MOST_FACES)
+    chosen = rows_to_fit(rated.scores)
+    files, scores = [rated.files[at] for at in chosen], torch.from_numpy(rated.scores[chosen])
     features, batches = Features(spec, hardware), []
-    samples = Samples.of_faces([files[at] for at in chosen], scores[chosen], features.prepare)
-    for *pictures, _ in samples.in_order(BATCH, hardware):
+    samples = Samples(len(files), lambda at: features.prepare(load_face(files[at])), keep=False)
+    for pictures in samples.in_order(BATCH, hardware):
         batches.append(features.blocks(pictures))
         progress(stage, min(len(batches) * BATCH, len(samples)), len(samples))
     rows = torch.cat([torch.cat(blocks, 1) for blocks in batches])
     widths = [block.shape[1] for block in batches[0]]
-    head, left_out = fit_ridge(rows[None], torch.from_numpy(scores[chosen]), widths)
+    head, left_out = fit_ridge(rows[None], scores, widths, progress, f"{stage}: solving")
     estimates = pd.DataFrame(left_out.numpy(), rated.values.index[chosen], rated.traits)
     return FeaturePredictor(features, head, rated.traits), estimates
 
 
-def spread_rows(scores: np.ndarray, most: int) -> np.ndarray:
-    """At most so many rows, drawn at random, but with those of rarely rated traits first."""
-    rated = np.isfinite(scores)
-    rarest = np.where(rated, rated.sum(0), np.inf).min(1)
-    return np.sort(np.lexsort((np.random.default_rng(0).random(len(scores)), rarest))[:most])
-
-
 def load_feature_predictor(folder: Path, card: ModelCard, hardware: Hardware) -> FeaturePredictor:
-    stored = card.architecture
-    backbones = tuple(BackboneSpec(**each) for each in stored["backbones"])
-    head = RidgeHead(*load_tensors(folder / WEIGHTS_NAME)[0]["weight"].shape)
+    with reading_card(folder):
+        stored = card.architecture
+        backbones = tuple(map(_stored_backbone, stored["backbones"]))
+        require(backbones)
+        features = Features(FeatureSpec(backbones, stored["mirror"]), hardware)
+        width = features.width()
+    head = RidgeHead(width, len(card.traits))
     load_weights(head, folder / WEIGHTS_NAME)
-    spec = FeatureSpec(backbones, stored["mirror"])
-    return FeaturePredictor(Features(spec, hardware), head, card.traits)
+    return FeaturePredictor(features, head, card.traits)
+
+
+def _stored_backbone(stored: dict[str, Any]) -> BackboneSpec:
+    spec = BackboneSpec(**stored)
+    whole(spec.side, 32, 512)
+    require(spec.layers and (spec.name == EDGES or is_network(spec.name)))
+    for layer, grid in zip(spec.layers, spec.grids, strict=True):
+        whole(layer, 0, 3 if spec.name == EDGES else 11)
+        whole(grid, 1, 32)
+    return spec

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from gan.job import Job
 from gan.predictors.predcnn import BACKBONE, KIND, CnnPredictor, PredCnn
 from gan.runner.learner import Learner, Losses
 from gan.runner.loop import Budget, run_training, seed_torch
-from gan.runner.samples import Batch, Samples, as_unit_images
+from gan.runner.samples import Batch, Batches, Samples, as_unit_images
 from gan.runner.weights import Stateful, save_tensors
 from mien_io.model_card import WEIGHTS_NAME
 from stimuli.rated import RatedFaces
@@ -74,7 +73,7 @@ class _FineTuning:
         learner = self._learner
         return {"network": learner.network, "optimiser": learner.optimiser, "best": self._best}
 
-    def batches(self, first_step: int) -> Iterator[Batch]:
+    def batches(self, first_step: int) -> Batches:
         size = self.settings.batch_size
         return self._samples.at_random(size, self.job.seed, first_step, self.job.hardware)
 

@@ -13,7 +13,7 @@ from gan.framing import framed
 from gan.runner.hardware import Hardware
 from gan.runner.samples import Samples, as_unit_images
 from gan.runner.weights import load_weights
-from mien_io.model_card import WEIGHTS_NAME, ModelCard
+from mien_io.model_card import WEIGHTS_NAME, ModelCard, reading_card, whole
 from stimuli.editor import Face
 
 KIND = "predcnn"
@@ -57,7 +57,7 @@ class CnnPredictor:
         return (framed(face, self.side, close=False).image,)
 
     def rate(self, faces: Sequence[Face]) -> np.ndarray:
-        samples = Samples(len(faces), lambda index: self.prepare(faces[index]))
+        samples = Samples(len(faces), lambda index: self.prepare(faces[index]), keep=False)
         return self.network.in_sds(self.outputs(samples)).cpu().numpy()
 
     @torch.no_grad()
@@ -71,9 +71,10 @@ class CnnPredictor:
 def load_predcnn(folder: Path, card: ModelCard, hardware: Hardware) -> CnnPredictor:
     import timm
 
-    network = PredCnn(timm.create_model(BACKBONE, num_classes=0), len(card.traits))
+    with reading_card(folder):
+        side = whole(card.architecture["side"], 32, 1024)
+        r2 = {trait: float(card.architecture["held_out_r2"][trait]) for trait in card.traits}
+    with torch.device("meta"):
+        network = PredCnn(timm.create_model(BACKBONE, num_classes=0), len(card.traits))
     load_weights(network, folder / WEIGHTS_NAME)
-    stored = card.architecture
-    return CnnPredictor(
-        hardware.place(network), stored["side"], hardware, card.traits, stored["held_out_r2"]
-    )
+    return CnnPredictor(hardware.place(network), side, hardware, card.traits, r2)

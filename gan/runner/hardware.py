@@ -61,20 +61,24 @@ class Hardware:
 
 def choose_hardware(name: str = "auto") -> Hardware:
     """CUDA, else Apple's MPS, else the CPU. Under `torchrun`, also joins the other processes."""
-    usable = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    is_joined = distributed.is_available() and distributed.is_torchelastic_launched()
+    has_mps = torch.mps.is_available() and not is_joined  # processes cannot share its gradients
+    usable = {"cuda": torch.cuda.is_available(), "mps": has_mps, "cpu": True}
     kind = next(kind for kind in usable if usable[kind]) if name == "auto" else name
     if not usable.get(kind):
-        raise MienError(f"torch finds no {name} device on this computer. Leave out --device.")
+        raise MienError(f"torch finds no {name} device that it can use. Leave out --device.")
     device, mixed = torch.device(kind), False
     if kind == "cuda":
         device = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))
+        if device.index >= (count := torch.cuda.device_count()):
+            raise MienError(f"This computer has {count} GPUs. Lower --nproc-per-node to that.")
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
         mixed = torch.cuda.is_bf16_supported(including_emulation=False)
     elif kind == "cpu":
         abilities = torch.cpu.get_capabilities()
         mixed = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
-    if not distributed.is_available() or not distributed.is_torchelastic_launched():
+    if not is_joined:
         return Hardware(device, mixed)
     if not distributed.is_initialized():
         backend = "nccl" if kind == "cuda" and distributed.is_nccl_available() else "gloo"

@@ -13,6 +13,12 @@ Losses = tuple[Tensor, dict[str, Tensor]]
 """The total, and its named parts."""
 
 
+def give_norms_channels_first(network: nn.Module) -> None:
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
+
+
 class _Objective(nn.Module):
     """DDP expects one forward call for each backward, so a whole loss counts as that call."""
 
@@ -38,8 +44,13 @@ class Learner:
         self._rates = [group["lr"] for group in optimiser.param_groups]
         self._objective: nn.Module = _Objective(network)
         if hardware.processes > 1:
+            shared = self._objective = DistributedDataParallel(self._objective)
             # Batch norm's buffers change when a network runs twice before one backward pass.
-            self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
+            # (As an argument, this setting has different names in the versions that we support.)
+            shared.broadcast_buffers = False
+        if hardware.device.type == "mps":
+            # With channels last, batch norm's gradients are wrong there (pytorch/pytorch#175189).
+            give_norms_channels_first(network)
         network.requires_grad_(False)
 
     def update(

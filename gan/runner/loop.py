@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -15,7 +15,7 @@ from torch import Tensor
 
 from gan.runner.hardware import Hardware
 from gan.runner.history import write_history
-from gan.runner.samples import Batch
+from gan.runner.samples import Batch, Batches
 from gan.runner.weights import Stateful, load_checkpoint, save_checkpoint
 from mien_io.errors import MienError
 from mien_io.progress import Progress, silent
@@ -35,7 +35,7 @@ class Recipe(Protocol):
         """All that changes in training, by name."""
         ...
 
-    def batches(self, first_step: int) -> Iterator[Batch]: ...
+    def batches(self, first_step: int) -> Batches: ...
 
     def learn(self, batch: Batch, step: int, done: float) -> dict[str, Tensor]:
         """Take one step, when the share `done` of the budget is spent. Returns named losses."""
@@ -78,25 +78,28 @@ def run_training(
     step, seconds = (rows[-1]["step"], rows[-1]["seconds"]) if rows else (0, 0.0)
     if hardware.largest(step) != -hardware.largest(-step):
         raise MienError(f"Not every machine sees {checkpoint}. Copy it, or share its folder.")
-    batches, recent, saved_at = recipe.batches(step), [], seconds
+    recent, saved_at = [], seconds
     done = hardware.largest(budget.spent(step, seconds))
-    while done < 1:
-        progress("Training", done, 1)
-        started = time.monotonic()
-        seed_torch(seed, hardware.rank, step)
-        with memory_advice():
-            recent.append(recipe.learn(next(batches), step, done))
-        step, seconds = step + 1, seconds + time.monotonic() - started
-        done = hardware.largest(budget.spent(step, seconds))
-        if step % STEPS_PER_ROW and done < 1:
-            continue  # reading a loss makes a GPU wait
-        losses = {name: sum(each[name] for each in recent) / len(recent) for name in recent[0]}
-        rows.append({"step": step, "seconds": seconds} | _checked(losses, step, run, hardware))
-        recent = []
-        if done >= 1 or seconds - saved_at >= _seconds_between_checkpoints(seconds):
-            if hardware.leads:
-                _save(recipe, run, rows)
-            saved_at = seconds
+    with closing(recipe.batches(step)) as batches:
+        # The clock runs between steps too: a GPU is still at work when `learn` returns.
+        started = time.monotonic() - seconds
+        while done < 1:
+            progress("Training", done, 1)
+            seed_torch(seed, hardware.rank, step)
+            with memory_advice():
+                recent.append(recipe.learn(next(batches), step, done))
+            step, seconds = step + 1, time.monotonic() - started
+            done = hardware.largest(budget.spent(step, seconds))
+            if step % STEPS_PER_ROW and done < 1:
+                continue  # reading a loss makes a GPU wait
+            losses = {name: sum(each[name] for each in recent) / len(recent) for name in recent[0]}
+            rows.append({"step": step, "seconds": seconds} | _checked(losses, step, run, hardware))
+            recent = []
+            if done >= 1 or seconds - saved_at >= _seconds_between_checkpoints(seconds):
+                paused = time.monotonic()
+                if hardware.leads:
+                    _save(recipe, run, rows)
+                started, saved_at = started + time.monotonic() - paused, seconds
     progress("Training", 1, 1)
     return {"steps": step, "seconds": round(seconds, 1)}
 
@@ -143,4 +146,6 @@ def _save(recipe: Recipe, run: Path, rows: list[dict[str, float]]) -> None:
 def _diverged(step: int, run: Path) -> MienError:
     checkpoint = run / CHECKPOINT_NAME
     kept = f" The last good checkpoint is {checkpoint}." if checkpoint.is_file() else ""
-    return MienError(f"Training diverged by step {step}.{kept} Try another --seed.")
+    return MienError(
+        f"Training diverged by step {step}.{kept} Start again with another --seed and --overwrite."
+    )

@@ -22,9 +22,8 @@ from gan.thesis.discriminators import build_discriminator
 from gan.thesis.generators import build_generator
 from gan.thesis.painter import Encoded, Painter
 from gan.thesis.settings import ThesisSettings
-from mien_io.errors import MienError
 from mien_io.label_scales import read_scales
-from mien_io.model_card import CARD_NAME, WEIGHTS_NAME, ModelCard
+from mien_io.model_card import WEIGHTS_NAME, ModelCard, reading_card, require, whole
 from stimuli import images
 from stimuli.alignment import align_face, frame_matrix, moved, resample
 from stimuli.editor import Face
@@ -67,10 +66,8 @@ class ThesisEditor:
 
     def redraw(self, face: Face, moves: Sequence[tuple[str, float, float]]) -> np.ndarray:
         """The generator's own pictures, for (trait, from, to) on the labels' scale."""
-        encoded, differences = (
-            self._prepared(face).encoded,
-            torch.zeros(len(moves), len(self._unit)),
-        )
+        encoded = self._prepared(face).encoded
+        differences = torch.zeros(len(moves), len(self.traits))
         for row, (trait, *values) in enumerate(moves):
             column = self.traits.index(trait)
             start, target = relative(np.array(values), self._scales.loc[trait])
@@ -93,7 +90,7 @@ class ThesisEditor:
             return float(np.linalg.norm(self._correlation @ amounts))
 
         amounts = mix_directions(self.traits, self._correlation, changes, hold, size)
-        return torch.from_numpy(self._correlation @ amounts * self._unit)[None]
+        return torch.from_numpy(self._correlation @ amounts * self._unit).float()[None]
 
 
 def relative(values: np.ndarray, scales: pd.DataFrame | pd.Series) -> np.ndarray:
@@ -129,17 +126,20 @@ def saved_networks(generator: nn.Module, discriminator: nn.Module) -> nn.ModuleD
 
 
 def load_thesis_editor(folder: Path, card: ModelCard, hardware: Hardware) -> ThesisEditor:
-    count = len(card.traits)
-    try:
-        settings = ThesisSettings(**card.architecture["settings"])
+    count, scales = len(card.traits), read_scales(folder)
+    with reading_card(folder):
+        stored = card.architecture["settings"]
+        for name, least in {"side": 32, "width": 2, "depth": 1, "critic_depth": 1}.items():
+            whole(stored[name], least, 1024)
+        whole(stored["hidden"], 0, 1024)
+        settings = ThesisSettings(**stored)
         correlation = np.array(card.architecture["correlation"], float).reshape(count, count)
+        require(np.isfinite(correlation).all() and list(scales.index) == card.traits)
         with torch.device("meta"):  # no time or memory goes on weights that are then replaced
             networks = saved_networks(
                 build_generator(settings, count), build_discriminator(settings, count)
             )
-    except (KeyError, TypeError, ValueError) as error:
-        raise MienError(f"{folder / CARD_NAME} is damaged. Restore it from a copy.") from error
-    load_weights(networks.to_empty(device="cpu"), folder / WEIGHTS_NAME)
+    load_weights(networks, folder / WEIGHTS_NAME)
     parts: dict = dict(networks)
     painter = Painter(parts["generator"], parts.get("reader"), count, hardware)
-    return ThesisEditor(painter, settings.side, read_scales(folder), correlation)
+    return ThesisEditor(painter, settings.side, scales, correlation)

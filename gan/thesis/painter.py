@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from gan.runner.hardware import Hardware
+from gan.runner.samples import as_signed_images
 from gan.thesis.discriminators import Discriminator
 from gan.thesis.generators import Generator
-from gan.thesis.updates import as_signed_images
 
 PIXELS_AT_ONCE = {"cpu": 24 * 128**2, "cuda": 192 * 128**2}
 

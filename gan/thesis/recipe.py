@@ -1,7 +1,6 @@
 """Training of the thesis's models."""
 
 import copy
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from gan.job import Job
 from gan.runner import samples
 from gan.runner.graphs import graphed
-from gan.runner.samples import Batch, Samples, as_pixels
+from gan.runner.samples import Batch, Batches, Samples, as_pixels
 from gan.runner.spool import Spool
 from gan.runner.weights import Stateful, save_tensors
 from gan.thesis.discriminators import build_discriminator
@@ -35,7 +34,8 @@ class ThesisRecipe:
     def __init__(self, settings: ThesisSettings, job: Job, scales: pd.DataFrame) -> None:
         self.settings, self.job = settings, job
         self._updates = Updates(settings, len(scales), job.hardware)
-        self._step = graphed(self._updates.step, job.hardware)
+        learners = self._updates.learners.values()
+        self._step = graphed(self._updates.step, learners, job.hardware, job.notify)
         values = job.faces.values.to_numpy(float)
         labels = relative(values, scales).astype(np.float32)
         if settings.binary:
@@ -58,13 +58,14 @@ class ThesisRecipe:
             parts |= {name: learner.network, f"optimiser of {name}": learner.optimiser}
         return parts
 
-    def batches(self, first_step: int) -> Iterator[Batch]:
+    def batches(self, first_step: int) -> Batches:
         size = self.settings.batch_size * self.settings.critic_steps
         return self._samples.at_random(size, self.job.seed, first_step, self.job.hardware)
 
     def learn(self, batch: Batch, step: int, done: float) -> dict[str, Tensor]:
         pixels, labels = batch
-        return self._step(pixels, labels, torch.rand(len(labels), device=labels.device))
+        # Drawn on the CPU: a failed capture can leave CUDA's random numbers unusable.
+        return self._step(pixels, labels, torch.rand(len(labels)).to(labels.device))
 
     def preview(self) -> np.ndarray:
         """A row for each face: its photo and reconstruction, then each trait at -1 and 1."""

@@ -7,23 +7,12 @@ from torch import Tensor, nn
 
 from gan.runner.graphs import uses_graphs
 from gan.runner.hardware import Hardware
-from gan.runner.learner import Learner, Losses
-from gan.runner.samples import as_unit_images
+from gan.runner.learner import Learner, Losses, give_norms_channels_first
+from gan.runner.samples import as_signed_images
 from gan.thesis import losses
 from gan.thesis.discriminators import build_discriminator
 from gan.thesis.generators import GanimationGenerator, build_generator
 from gan.thesis.settings import ThesisSettings
-
-
-def as_signed_images(pixels: Tensor) -> Tensor:
-    return as_unit_images(pixels) * 2 - 1
-
-
-def _sum_norms_precisely(network: nn.Module) -> None:
-    """On a CPU, batch norm loses three of float32's digits unless channels come first."""
-    for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm2d):
-            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
 
 
 class Updates:
@@ -32,7 +21,8 @@ class Updates:
         self.generator = hardware.place(build_generator(settings, traits))
         self.discriminator = hardware.place(build_discriminator(settings, traits))
         if hardware.device.type == "cpu" and not hardware.mixed:
-            _sum_norms_precisely(self.generator)
+            # With channels last, batch norm loses three of float32's digits there.
+            give_norms_channels_first(self.generator)
         self.learners = {
             "generator": self._learner(self.generator),
             "discriminator": self._learner(self.discriminator),

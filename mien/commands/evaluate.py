@@ -30,6 +30,7 @@ from mien.terminal import finish, progress_bar, say, show_table, warn
 @click.option("--openface", type=options.EXISTING, help="OpenFace's scores of the saved edits.")
 @click.option("--fid/--no-fid", default=True, help="FID and KID need Inception, a 96 MB download.")
 @options.faces
+@options.device
 @options.seed
 @options.overwrite
 def command(models: tuple[Path, ...], images: Path, out: Path, **chosen: Any) -> None:

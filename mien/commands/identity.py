@@ -1,4 +1,3 @@
-import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -6,7 +5,7 @@ from typing import Any
 import click
 
 from gan.identity.settings import LARGEST_SIZE, LOSSES, PRESETS, SMALLEST_SIZE, USUAL_SIZE
-from mien import options
+from mien import options, training_options
 from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table, warn
 
@@ -59,7 +58,7 @@ def command() -> None:
 @options.minutes
 @options.steps
 @options.batch_size
-@click.option("--dry-run", is_flag=True, help="Show the settings and sizes, and train nothing.")
+@training_options.dry_run
 @options.device
 @options.seed
 @options.overwrite
@@ -88,9 +87,7 @@ def train(
       mien identity train people --out model
       mien identity train photos --labels who.csv --out model --size 128
     """
-    changed = {name: value for name, value in changed.items() if value is not None}
-    if minutes and "steps" in changed:
-        raise click.UsageError("Give --minutes or --steps, not both.")
+    changed = training_options.given(changed, minutes)
     if preset == "mixture" and (minutes or changed):
         raise click.UsageError("The mixture takes no --loss, --minutes, --steps or --batch-size.")
 
@@ -99,8 +96,7 @@ def train(
     from mien_io.outputs import check_folder_is_free
     from mien_io.runs import CHECKPOINT_NAME, run_folder
 
-    settings = replace(PRESETS[preset], **changed)
-    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks for all
+    settings, leads = replace(PRESETS[preset], **changed), training_options.speaks()
     if not dry_run:
         check_folder_is_free(out, OUTPUT_KIND, overwrite)
     with progress_bar() as progress:
@@ -119,11 +115,8 @@ def train(
         tone = "grey" if channels == 1 else "colour"
         say(f"{count:,} {tone} pictures of {len(pictures.identities)} identities, at {side} px.")
     if dry_run:
-        steps = f"as many as fit in {minutes:g} minutes" if minutes else settings.steps_for(count)
-        for name, value in (asdict(settings) | {"steps": steps}).items():
-            say(f"{name}: {value}")
-        for network, number in count_parameters(settings, pictures).items():
-            say(f"{network}: {number / 1e6:.1f} million parameters")
+        plan = asdict(settings) | {"steps": settings.steps_for(count)}
+        training_options.show_plan(plan, minutes, count_parameters(settings, pictures))
         return
     if leads and (run_folder(out) / CHECKPOINT_NAME).is_file():
         say(f"There is an unfinished run in {run_folder(out)}.")

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from mien import options
+from mien import options, training_options
 from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table
 from mien_io.errors import MienError
@@ -63,7 +63,7 @@ def train(
     from mien.labelled import join_labels
     from mien.predicting import train_predictor
 
-    cnn = {name: value for name, value in cnn.items() if value is not None}
+    cnn = training_options.given(cnn, cnn["minutes"])
     if cnn and preset != "predcnn":
         raise MienError("--minutes, --steps, --batch-size and --size go with --preset predcnn.")
     data = join_labels(images, labels, traits, faces=faces, column=label_column, notify=say)

@@ -1,17 +1,19 @@
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gan.presets import PRESETS, Settings
-from mien import options
+from gan.presets import PRESETS
+from mien import options, training_options
 from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say, show_table
 from mien_io.errors import MienError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TRANSFORM = "transform"
 
@@ -40,7 +42,7 @@ TRANSFORM = "transform"
     type=click.FloatRange(0, 1e4),
     help="Of the generator's attribute loss. The thesis takes 15 for CelebA, else 10.",
 )
-@click.option("--dry-run", is_flag=True, help="Show the settings and sizes, and train nothing.")
+@training_options.dry_run
 @click.option(
     "--judge",
     type=click.Choice(["resnet50", "edges", "none"]),
@@ -83,58 +85,52 @@ def command(
     from mien import training
     from mien.labelled import join_labels, unheard
 
-    changed = {name: value for name, value in changed.items() if value is not None}
-    if minutes and "steps" in changed:
-        raise MienError("Give --minutes or --steps, not both.")
+    changed = training_options.given(changed, minutes)
     if preset != TRANSFORM and (parts or method or change_skin_tone):
         raise MienError("--parts, --method and --change-skin-tone go with --preset transform.")
-    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks for all
-    tell = say if leads else unheard
+    tell = say if training_options.speaks() else unheard
     data = join_labels(images, labels, traits, faces=faces, column=label_column, notify=tell)
     tell(f"Traits: {', '.join(data.values)}")
     job: Callable[..., Any]
     if preset == TRANSFORM:
-        _refuse_unknown(changed, ["judge"], preset)
+        _refuse_unknown([*changed, *(["minutes"] if minutes else [])], ["judge"], preset)
         chosen: dict[str, Any] = {
             "parts": parts or "both",
             "method": method or "regression",
             "keep_skin_tone": not change_skin_tone,
         }
         if dry_run:
-            return _show(chosen)
+            return training_options.show_plan(chosen, None, {})
         job = partial(training.train_transform, judge=changed.get("judge"), **chosen)
     else:
         _refuse_unknown(changed, asdict(PRESETS[preset]), preset)
         settings = replace(PRESETS[preset], **changed)
         if dry_run:
-            return _describe(settings, minutes, data.values.shape[1])
-        job = partial(training.train_gan, settings=settings, minutes=minutes, device=device)
+            from gan.training import count_parameters
+
+            sizes = count_parameters(settings, data.values.shape[1])
+            return training_options.show_plan(asdict(settings), minutes, sizes)
+        job = partial(training.train_gan, settings=settings, minutes=minutes)
     with progress_bar() as progress:
-        check = job(data, out, seed=seed, overwrite=overwrite, progress=progress, notify=say)
-    if not leads:
+        check = job(
+            data, out, seed=seed, device=device, overwrite=overwrite, progress=progress, notify=say
+        )
+    if not training_options.speaks():
         return None
     if check is not None:
-        say("A model's estimate of high minus low, on unseen faces, where 1 SD was asked:")
-        show_table(check)
+        _show_check(check)
     return finish(out, f"mien pairs {quote(out)} {quote(images)} --out pairs")
 
 
-def _refuse_unknown(changed: dict[str, Any], known: Iterable[str], preset: str) -> None:
-    for name in changed.keys() - known:
+def _refuse_unknown(changed: Iterable[str], known: Iterable[str], preset: str) -> None:
+    for name in sorted({*changed} - {*known}):
         option = "size" if name == "side" else name.replace("_", "-")
         raise MienError(f"--{option} does not apply to the preset {preset}.")
 
 
-def _describe(settings: Settings, minutes: float | None, traits: int) -> None:
-    from gan.training import count_parameters
-
-    _show(
-        asdict(settings) | ({"steps": f"as many as fit in {minutes:g} minutes"} if minutes else {})
-    )
-    for network, count in count_parameters(settings, traits).items():
-        say(f"{network}: {count / 1e6:.1f} million parameters")
-
-
-def _show(settings: dict[str, Any]) -> None:
-    for name, value in settings.items():
-        say(f"{name}: {value}")
+def _show_check(check: "pd.DataFrame") -> None:
+    faces = check["faces"].max()
+    say(f"A rough check by a model, on only {faces} faces that were kept out of training.")
+    say("High minus low, where 1 SD was asked:")
+    right = [f"{round(row.right * row.faces)} of {row.faces}" for row in check.itertuples()]
+    show_table(check.assign(right=right).drop(columns="faces"))

@@ -1,10 +1,13 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
 from mien.demo.faces import write_faces
 from mien_io.labels import read_labels
+from mien_io.model_card import read_card
+from mien_io.records import read_record
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +52,19 @@ def test_an_editor_and_a_predictor_are_not_mistaken(predictor, small_model, draw
     assert "not a predictor" in mien("predictor", "label", small_model, drawn[0], *out, fails=True)
     assert "not an editor" in mien("pairs", predictor, drawn[0], *out, fails=True)
     assert not any(tmp_path.iterdir())
+
+
+def test_what_comes_of_simulated_ratings_stays_marked(predictor, drawn, mien, tmp_path):
+    card = shutil.copytree(predictor, tmp_path / "p") / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_bytes()) | {"label_source": "simulated"}))
+    mien("predictor", "label", tmp_path / "p", drawn[0], "--out", tmp_path / "predicted")
+    options = ("--labels", tmp_path / "predicted/labels.csv", "--preset", "small")
+    mien("predictor", "train", drawn[0], *options, "--out", tmp_path / "next")
+    assert read_card(tmp_path / "next").label_source == "simulated"
+    assert read_record(tmp_path / "next")["simulated"]
+
+
+def test_minutes_do_not_silently_displace_steps(drawn, mien, tmp_path):
+    options = ("--labels", drawn[1], "--preset", "predcnn", "--minutes", 1, "--steps", 2)
+    said = mien("predictor", "train", drawn[0], *options, "--out", tmp_path / "p", fails=True)
+    assert "not both" in said

@@ -1,10 +1,14 @@
 """The paths that need pretrained networks, which are fetched from the model hub on first use."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import save
 
 from gan.backbones import pretrained
+from gan.downloads import download_missing
 from mien.demo.faces import draw_face
 from mien.models import load_editor, load_judge, load_predictor
 from mien_io.errors import MienError
@@ -41,13 +45,42 @@ def test_predcnn_gives_binary_traits_as_probabilities(few, mien, tmp_path):
     assert np.isfinite(predictor.rate(faces)).all()
 
 
-def test_without_a_network_the_message_says_which_file_goes_where(monkeypatch):
-    def offline(*arguments):
-        raise ConnectionError
-
+@pytest.fixture
+def uncached(monkeypatch):
+    monkeypatch.delenv("MIEN_MODELS", raising=False)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(MienError, match=r"resnet18\.a1_in1k\.safetensors.*MIEN_MODELS"):
+
+
+def test_offline_all_missing_files_are_named_before_any_work(
+    drawn, mien, tmp_path, monkeypatch, uncached
+):
+    def offline(*arguments):
+        raise Exception("as httpx's errors, no OSError")
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", offline)
+    monkeypatch.delattr("mien.labelled.LabelledImages.find_faces")
+    said = mien("train", drawn[0], "--labels", drawn[1], "--out", tmp_path / "m", fails=True)
+    assert "--preset small" in said and "MIEN_MODELS" in said
+    assert said.count("https://huggingface.co/timm/") == 4
+
+
+def test_a_download_shows_its_progress(monkeypatch, uncached):
+    def download(*arguments, tqdm_class):
+        with tqdm_class(total=5e6, initial=0, desc="file", unit="B") as bar:
+            bar.update(5e6)
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda _: SimpleNamespace(size=5e6))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    shown = []
+    download_missing(["resnet18.a1_in1k"], lambda *each: shown.append(each))
+    assert shown[-1] == ("Downloading resnet18, once (5 MB)", 5e6, 5e6)
+
+
+@pytest.mark.parametrize("content", [b"<html>", save({"other": np.zeros(1, "f4")})], ids=len)
+def test_a_wrong_pretrained_file_is_named(tmp_path, monkeypatch, content):
+    monkeypatch.setenv("MIEN_MODELS", str(tmp_path))
+    (tmp_path / "resnet18.a1_in1k.safetensors").write_bytes(content)
+    with pytest.raises(MienError, match=r"in1k\.safetensors is cut short, or holds another"):
         pretrained("resnet18.a1_in1k")
 
 

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gan.ridge import fit_ridge
+from gan.ridge import MOST_FACES, fit_ridge, rows_to_fit
 
 
 def problem(seed, faces=60, features=20, labels=2):
@@ -47,3 +47,26 @@ def test_gaps_in_one_trait_leave_the_others_as_they_were(seed, gaps):
     assert torch.allclose(gappy(rows)[:, 0], whole(rows)[:, 0], atol=1e-4)
     assert gappy.held_out_r2[1] > 0.5
     assert torch.equal(left_out.isnan(), labels.isnan())
+
+
+def test_views_with_gaps_give_the_textbook_weights(monkeypatch):
+    monkeypatch.setattr("gan.ridge.PENALTIES", (0.1,))
+    monkeypatch.setattr("gan.ridge.ROWS_AT_ONCE", 50)
+    rows, labels = problem(2)
+    views = torch.stack([rows, rows + 0.3 * problem(3)[0]])
+    labels[:25, 1] = torch.nan
+    head, _ = fit_ridge(views, labels)
+
+    spread = views.std((0, 1))
+    x = (views[:, 25:] / (spread + 0.2 * spread.median()) / 20**0.5).flatten(0, 1).double()
+    x, y = x - x.mean(0), labels[25:, 1].repeat(2).double()
+    expected = x @ torch.linalg.solve(x.T @ x + 2 * 0.1 * torch.eye(20), x.T @ y) + y.mean()
+    assert head(views[:, 25:].flatten(0, 1))[:, 1] == pytest.approx(expected, abs=1e-3)
+
+
+def test_in_a_large_set_each_trait_gets_its_share_of_the_faces():
+    scores = np.full((10_050, 3), np.nan)
+    scores[:4500, 0] = scores[4500:10_000, 1] = scores[10_000:, 2] = 1
+    chosen = scores[rows_to_fit(scores)]
+    assert len(chosen) == MOST_FACES
+    assert np.isfinite(chosen).sum(0).tolist() == [1975, 1975, 50]

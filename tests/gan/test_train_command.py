@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -9,6 +10,8 @@ from safetensors.torch import load_file
 from gan.presets import PRESETS
 from mien.labelled import join_labels
 from mien.training import train_gan
+from mien_io.errors import MienError
+from mien_io.model_card import WEIGHTS_NAME
 
 QUICK = ("--preset", "small", "--steps", 2)
 
@@ -20,12 +23,15 @@ def test_a_model_says_what_it_is(small_model, drawn):
     assert "Only 80 rated faces" in " ".join(card["notes"])
     assert (pd.read_csv(small_model / "check.csv")["right"] == 1).all()
     assert (small_model / "training" / "losses.png").is_file()
+    assert len({(small_model / name).stat().st_mode for name in ("model.json", WEIGHTS_NAME)}) == 1
     assert [path.name for path in small_model.parent.iterdir()] == ["model"]
 
 
 def test_a_stopped_run_goes_on_to_the_same_weights(drawn, tmp_path, monkeypatch):
     monkeypatch.setattr("gan.runner.loop.LEAST_SECONDS_BETWEEN_CHECKPOINTS", 0)
-    data, settings = join_labels(*drawn), replace(PRESETS["small"], steps=16, judge="none")
+    shutil.copytree(drawn[0], tmp_path, dirs_exist_ok=True)  # the models lie among the photos
+    data = join_labels(tmp_path, drawn[1])
+    settings = replace(PRESETS["small"], steps=16, judge="none")
     train_gan(data, tmp_path / "unbroken", settings, device="cpu")
 
     def stop_late(stage, done, total):
@@ -35,6 +41,12 @@ def test_a_stopped_run_goes_on_to_the_same_weights(drawn, tmp_path, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train_gan(data, tmp_path / "broken", settings, device="cpu", progress=stop_late)
     assert not (tmp_path / "broken").exists()
+    checkpoint = tmp_path / "broken.unfinished/checkpoint.safetensors"
+    whole = checkpoint.read_bytes()
+    checkpoint.write_bytes(whole[:-9])
+    with pytest.raises(MienError, match=r"checkpoint\.safetensors is damaged.*delete it"):
+        train_gan(data, tmp_path / "broken", settings, device="cpu")
+    checkpoint.write_bytes(whole)
     said = []
     train_gan(data, tmp_path / "broken", settings, device="cpu", notify=said.append)
     assert any("Going on" in line for line in said)
@@ -59,6 +71,7 @@ def test_unlearnable_and_unreliable_traits_are_named_before_training(drawn, mien
     assert "humble can hardly be predicted" in before
     assert "on dominant" not in before and "dominant can hardly" not in before
     assert "Edits of humble hardly work" in after
+    assert "on only 8 faces" in after and "8 of 8" in after
 
 
 @pytest.mark.parametrize(

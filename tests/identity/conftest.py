@@ -4,7 +4,7 @@ import torch
 
 from mien.demo.faces import draw_face
 from stimuli.images import write_image
-from stimuli.landmarks import write_tem
+from stimuli.tem import write_tem
 from tests.identity.support import NAMES, write_idx
 
 

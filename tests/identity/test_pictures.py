@@ -4,6 +4,8 @@ import struct
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from gan.identity.idx import read_digits
@@ -102,15 +104,39 @@ def test_idx_files_are_read_however_they_were_unpacked(tmp_path):
         (b"<html>Not found</html>", "not an IDX file"),
         (idx_bytes(bars(9)[0])[:-1], "cut short"),
         (gzip.compress(idx_bytes(bars(9)[0]))[:200], "cut short"),
+        (
+            gzip.compress(idx_bytes(bars(9)[0]), 0).replace(bars(9)[0].tobytes()[:9], bytes(9)),
+            "dam",
+        ),
         (idx_bytes(bars(8)[0]), "8 pictures, but .* 9 labels"),
         (b"\0\0\x08\x03" + struct.pack(">3I", 10**9, 28, 28), "over 2 GB"),
     ],
-    ids=["empty", "web page", "short", "short gzip", "other count", "huge"],
+    ids=["empty", "web page", "short", "short gzip", "altered gzip", "other count", "huge"],
 )
 def test_bad_idx_files_are_named(tmp_path, content, message):
     (write_idx(tmp_path, 9) / "train-images-idx3-ubyte.gz").write_bytes(content)
     with pytest.raises(MienError, match=f"train-images.*{message}"):
         load_pictures(tmp_path)
+
+
+SIZES = st.sampled_from([0, 1, 9, 16, 17, 2**16, 2**32 - 1])
+
+
+@given(st.lists(SIZES, max_size=4), st.binary(max_size=4), st.integers(0, 2500), st.booleans())
+def test_any_idx_file_gives_its_pixels_or_a_message(tmp_path_factory, shape, junk, at, zipped):
+    folder, pixels = write_idx(tmp_path_factory.getbasetemp() / "fuzz", 9), bars(9)[0]
+    content = idx_bytes(pixels)
+    if shape:
+        content = content[:4] + struct.pack(f">{len(shape)}I", *shape) + content[16:]
+    content = gzip.compress(content) if zipped else content
+    (folder / "train-images-idx3-ubyte.gz").write_bytes(content[:at] + junk + content[at:])
+    try:
+        found = read_digits(folder, "train")[0]
+    except MienError as error:
+        assert "train-images" in str(error)
+    else:
+        assert found.shape == (9, 16, 16, 1)
+        assert not zipped or np.array_equal(found[..., 0], pixels)
 
 
 def test_mnist_reads_as_published(shared):

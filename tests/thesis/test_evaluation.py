@@ -25,7 +25,8 @@ def without_identity(monkeypatch):
 
 
 @pytest.mark.parametrize("rows", [6, 200])
-def test_fid_agrees_with_the_usual_formula(rows):
+def test_fid_agrees_with_the_usual_formula(rows, monkeypatch):
+    monkeypatch.setattr(realism, "ROWS_AT_ONCE", 64)
     random = np.random.default_rng(0)
     a, b = random.normal(size=(rows, 12)), random.normal(0.5, 2, (rows + 3, 12))
     first, second = np.cov(a.T), np.cov(b.T)

@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
@@ -108,6 +109,21 @@ def test_60000_faces_of_512_px_stream_in_bounded_memory(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(reads) > 600 and peak < 80 * picture_bytes
+
+
+def test_stopping_does_not_wait_for_whole_batches():
+    made = []
+
+    def make(index):
+        if index >= 500:
+            time.sleep(0.001)
+        made.append(index)
+        return (np.zeros(1),)
+
+    batches = samples.Samples(5000, make).in_order(500, choose_hardware("cpu"))
+    next(batches)
+    batches.close()
+    assert len(made) < 1000
 
 
 def test_loading_a_model_runs_no_code(models, tmp_path):

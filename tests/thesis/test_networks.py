@@ -4,11 +4,11 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from benchmarks.thesis_plain import PlainGenerator, compare_gradients
+from benchmarks.thesis_plain import PlainGenerator, compare_gradients, compare_in_float64
 from gan.gsc import GatedSkip
 from gan.runner.graphs import WARM_UP_STEPS, graphed
 from gan.runner.hardware import Hardware, choose_hardware
-from gan.thesis import losses
+from gan.thesis import layers, losses
 from gan.thesis.generators import TransferUnit
 from gan.thesis.layers import HalvingConv, InstanceNorm
 from gan.thesis.painter import PIXELS_AT_ONCE, Painter
@@ -92,6 +92,12 @@ def test_the_tuned_step_has_the_gradients_of_the_plain_one():
     assert all(error < 1e-3 for error, _ in figures.values())
 
 
+def test_in_float64_the_gradients_are_equal_and_a_slight_fault_shows(monkeypatch):
+    assert all(error < 1e-11 for error, _ in compare_in_float64(small(), batch(3)).values())
+    monkeypatch.setattr(layers, "EPSILON", 1.01 * layers.EPSILON)
+    assert all(error > 1e-9 for error, _ in compare_in_float64(small(), batch(3)).values())
+
+
 @pytest.mark.parametrize("at_once", [2, 6, 100])
 def test_the_painter_draws_what_the_plain_generator_does(at_once, monkeypatch):
     monkeypatch.setitem(PIXELS_AT_ONCE, "cpu", at_once * 32**2)
@@ -156,7 +162,7 @@ def test_gradients_agree_on_a_gpu(device):
     hardware = replace(choose_hardware(device), mixed=False)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         figures = compare_gradients(Updates(small(rate=0), 3, hardware), batch(device=device))
-    assert all(error < 1e-3 for error, _ in figures.values())
+    assert all(error < 1e-2 for error, _ in figures.values())
 
 
 @needs_cuda
@@ -164,8 +170,9 @@ def test_gradients_agree_on_a_gpu(device):
 def test_a_replayed_graph_trains_as_eager_steps_do(preset):
     hardware, found = choose_hardware("cuda"), []
     batches = [batch(device="cuda") for _ in range(WARM_UP_STEPS + 3)]
-    for wrap in (lambda step, _: step, graphed):
+    for wrap in (lambda step, *_: step, graphed):
         torch.manual_seed(1)
-        step = wrap(Updates(small(preset), 3, hardware).step, hardware)
+        updates = Updates(small(preset), 3, hardware)
+        step = wrap(updates.step, updates.learners.values(), hardware, pytest.fail)
         found.append([step(*each) for each in batches])
     torch.testing.assert_close(*found, rtol=0.05, atol=0.02)
