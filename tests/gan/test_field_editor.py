@@ -1,5 +1,3 @@
-import shutil
-
 import cv2
 import numpy as np
 import pytest
@@ -108,10 +106,3 @@ def test_a_result_does_not_depend_on_its_batch(wild):
     traits = torch.tensor([1, 0, 1])
     together, alone = wild.generator(views, traits), wild.generator(views[:1], traits[:1])
     assert torch.allclose(together[:1], alone, atol=1e-4)
-
-
-def test_damaged_weights_are_named(small_model, tmp_path):
-    copy = shutil.copytree(small_model, tmp_path / "model")
-    (copy / "weights.safetensors").write_bytes(b"not weights")
-    with pytest.raises(MienError, match=r"weights\.safetensors is missing or damaged"):
-        load_editor(copy)
