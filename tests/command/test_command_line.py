@@ -81,3 +81,15 @@ def test_a_name_outside_the_logs_code_page_does_not_end_the_command(tmp_path):
     command = [sys.executable, "-m", "mien", "average", "photos", "--out", "顔.png"]
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     assert rb"Wrote \u9854.png" in subprocess.check_output(command, cwd=tmp_path, env=environment)
+
+
+def test_the_benchmark_times_every_command_with_options_that_exist():
+    from benchmarks.everything.commands import command_lines
+    from benchmarks.everything.inputs import SIZES
+
+    lines = command_lines(SIZES["small"]).values()
+    for words, command in leaves():
+        own = [line.split() for line in lines if tuple(line.split()[: len(words)]) == words]
+        assert own or words == ("serve",)  # the pages' steps start that one
+        known = {name for option in command.params for name in option.opts + option.secondary_opts}
+        assert {word for line in own for word in line if word.startswith("--")} <= known

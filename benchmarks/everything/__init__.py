@@ -1,0 +1,1 @@
+"""Time and peak memory of every command, dashboard page and main Python call, at three sizes."""
