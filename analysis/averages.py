@@ -6,13 +6,15 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from analysis.matching import single_stimuli
 from mien_io.errors import some_of
 from mien_io.progress import Progress, silent, tracked
 from stimuli.alignment import align_face
 from stimuli.averaging import average_faces
-from stimuli.collection import group_columns, match_names
+from stimuli.collection import group_columns
 from stimuli.editor import Face
 from stimuli.landmarks import FaceError, load_face
+from stimuli.matching import match_names
 
 ALL_FACES = "all faces"
 MOST_LEVELS = 6
@@ -108,9 +110,7 @@ def extreme_averages(
 def _with_pictures(labels: pd.DataFrame, images: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The labels that belong to exactly one picture, under that picture's id."""
     names = labels["stimulus"].astype(str)
-    name_of = pd.Series(match_names(names, images["stimulus"]), dtype=object)
-    name_of = name_of.drop_duplicates(keep=False)
-    pictures = names.map(dict(zip(name_of, name_of.index, strict=True)))
+    pictures = names.map(single_stimuli(match_names(names, images["stimulus"])))
     if missing := names[pictures.isna()].nunique():
         notes.append(
             f"{missing} of {names.nunique()} rated faces match no single picture and are left out "

@@ -5,10 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.data import by_trait, one_for_each_rater
+from analysis.matching import single_stimuli
 from analysis.scores import face_scores
 from mien_io.errors import MienError
 from mien_io.labels import read_labels
 from mien_io.progress import Progress, silent, tracked
+from stimuli.matching import match_names
 
 
 def face_means(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -49,9 +51,10 @@ def read_prior(path: Path, ratings: pd.DataFrame) -> pd.DataFrame:
         )
     spelling = {trait.casefold(): trait for trait in ratings["trait"].unique()}
     values = labels.values.rename(columns=lambda trait: spelling.get(trait.casefold(), trait))
-    values = values.loc[
-        values.index.isin(ratings["stimulus"]), values.columns.isin(spelling.values())
-    ]
+    ids = single_stimuli(match_names(map(str, ratings["stimulus"].unique()), values.index))
+    values = values.loc[list(ids.values()), values.columns.isin(spelling.values())].set_axis(
+        list(ids)
+    )
     values = values.loc[:, values.count() >= 10]
     if values.empty:
         raise MienError(

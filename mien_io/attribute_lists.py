@@ -16,7 +16,8 @@ def split_at_spaces(lines: pd.DataFrame, path: Path) -> pd.DataFrame:
         heading, rows = rows.iloc[0], rows.iloc[1:]
     if rows.empty:
         return lines.iloc[:0]
-    names, widths = heading.split(), rows.map(lambda line: len(line.split()))
+    rows = rows.map(lambda line: " ".join(line.split()))
+    names, widths = heading.split(), rows.str.count(" ") + 1
     if widths.median() > len(names):
         names.insert(0, "stimulus")
     if (odd := widths != len(names)).any():
@@ -30,7 +31,7 @@ def split_at_spaces(lines: pd.DataFrame, path: Path) -> pd.DataFrame:
         )
     table = pd.read_csv(
         io.StringIO("\n".join(rows)),
-        sep=r"\s+",
+        sep=" ",
         names=names,
         dtype=str,
         na_filter=False,

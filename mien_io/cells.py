@@ -23,6 +23,8 @@ MAX_COLUMNS = 100_000
 SAMPLE_ROWS = 60
 SEPARATORS = "\t;,|"
 _CELLS_AT_ONCE = 2_000_000
+_SHEET_ROWS = 2**20
+"""Excel's own limit."""
 
 
 class Cells(NamedTuple):
@@ -145,7 +147,7 @@ def _sheet_cells(sheet: Any, path: Path) -> np.ndarray:
     for row in sheet.iter_rows(values_only=True):
         rows.append(["" if value is None else _cell_text(value) for value in row])
         width = max(width, len(row))
-        if len(rows) * width > MAX_CELLS:
+        if len(rows) * width > MAX_CELLS or len(rows) > _SHEET_ROWS:
             raise _beyond_limits(path)
     padded = [row + [""] * (width - len(row)) for row in rows]
     return np.array(padded, dtype=object).reshape(len(rows), width)

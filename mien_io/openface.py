@@ -1,6 +1,5 @@
 """Action Units from the CSV files of OpenFace 2, read by column name."""
 
-import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -79,8 +78,9 @@ def _quick_rows(file: Path) -> dict[int, Row]:
     """A DataFrame of some 700 columns for each of 60,000 pictures would take far too long."""
     heading, *lines = read_text(file).splitlines() or [""]
     columns, width = _places(heading), heading.count(",") + 1
-    rows = {at: cells for at, cells in enumerate(csv.reader(lines), 2) if any(cells)}
-    if columns and all(len(cells) == width for cells in rows.values()):
+    rows = {at: line.split(",") for at, line in enumerate(lines, 2) if line.strip(", ")}
+    is_plain = all(len(cells) == width for cells in rows.values())
+    if columns and is_plain and not any('"' in line for line in lines):
         return {at: {k: cells[i].strip() for k, i in columns.items()} for at, cells in rows.items()}
     table = read_table(file)
     if not is_own_output(table):

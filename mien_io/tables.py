@@ -23,7 +23,7 @@ _FALSE = "false no n falsch faux falso onwaar falskt falsk usann epätosi fałsz
 TRUTH = dict.fromkeys(f"{_TRUE} doğru истина".split(), True)
 TRUTH |= dict.fromkeys(f"{_FALSE} yanliş ложь".split(), False)
 _SPOILT_ID = re.compile(
-    r"\d([.,]\d+)?E\+\d\d|#NAME\?|\d{4}-\d\d-\d\d 00:00:00"
+    r"\d([.,]\d+)?[eE]\+\d+|#NAME\?|\d{4}-\d\d-\d\d 00:00:00"
     r"|[0-3]?\d(-|\. )(Jan|Feb|Mar|Mrz|Apr|Ma[yi]|Jun|Jul|Aug|Sep|O[ck]t|Nov|De[cz])"
 )
 

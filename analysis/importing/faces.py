@@ -1,6 +1,5 @@
 """Tie the rated faces to their pictures and groups."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +8,10 @@ import pandas as pd
 from analysis.data import ReportData
 from analysis.importing.columns import recognise
 from analysis.importing.tidying import renamed
+from analysis.matching import single_stimuli
 from mien_io.errors import MienError, some_of
 from mien_io.tables import find_column, read_table
+from stimuli.matching import match_names
 
 
 def read_faces(path: Path) -> pd.DataFrame:
@@ -27,41 +28,20 @@ def read_faces(path: Path) -> pd.DataFrame:
     return table.rename(columns={key: "stimulus"}).drop(columns="file", errors="ignore")
 
 
-def match_faces(data: ReportData, known_ids: list[str]) -> ReportData:
-    """Respell the rated faces' ids as the pictures' ids (X001 as 001), wherever that is certain."""
-    return _respelt(data, _matches(data, known_ids))
-
-
 def with_faces(data: ReportData, faces: pd.DataFrame, owner: object) -> ReportData:
-    """Add a table of stimulus, and file or groups. The ratings take over its ids."""
+    """Add a table of stimulus, and file or groups. The ratings take over its ids (X001 as 001)."""
     if data.ratings is None:
         return data
-    matches = _matches(data, list(faces["stimulus"]))
+    rated, notes = data.ratings["stimulus"], list(data.notes)
+    matches = match_names(rated.unique(), faces["stimulus"])
     if not matches:
         raise MienError(
-            f"No rated face ({some_of(data.ratings['stimulus'].unique(), 3)}) is among those of "
+            f"No rated face ({some_of(rated.unique(), 3)}) is among those of "
             f"{owner} ({some_of(faces['stimulus'], 3)}). The ids must be the pictures' file names."
         )
-    notes = list(data.notes)
-    unmatched = sorted(set(data.ratings["stimulus"].unique()) - set(matches.values()))
-    if unmatched:
+    if unmatched := sorted(set(rated.unique()) - set(matches.values())):
         notes.append(
             f"{len(unmatched):,} rated faces have no picture or group: {some_of(unmatched)}."
         )
-    return replace(_respelt(data, matches), faces=faces, notes=notes)
-
-
-def _matches(data: ReportData, known_ids: list[str]) -> dict[str, str]:
-    from stimuli.collection import match_names
-
-    return {} if data.ratings is None else match_names(data.ratings["stimulus"].unique(), known_ids)
-
-
-def _respelt(data: ReportData, matches: dict[str, str]) -> ReportData:
-    if data.ratings is None:
-        return data
-    pictures = Counter(matches.values())
-    names = {name: known for known, name in matches.items() if pictures[name] == 1}
-    return replace(
-        data, ratings=data.ratings.assign(stimulus=renamed(data.ratings["stimulus"], names))
-    )
+    ratings = data.ratings.assign(stimulus=renamed(rated, single_stimuli(matches)))
+    return replace(data, ratings=ratings, faces=faces, notes=notes)

@@ -172,11 +172,8 @@ def _from_jspsych(source: Source, layout: Layout) -> None:
             "jsPsych numbers buttons from 0. The ratings are kept as it saved them."
         )
     if not layout.rater and not _has_rater(table):
-        table = table.assign(
-            rater=(pd.to_numeric(source.table["trial_index"], errors="coerce") == 0)
-            .cumsum()
-            .astype(str)
-        )
+        runs = (pd.to_numeric(source.table["trial_index"], errors="coerce") == 0).cumsum()
+        table = table.assign(rater=runs.loc[table.index].astype(str))
         source.notes.append("No field names the participant: each run from trial 0 is one rater.")
     source.table = table
     if not layout.rating:

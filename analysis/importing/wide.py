@@ -15,6 +15,7 @@ from analysis.importing.columns import (
 from analysis.importing.sources import Source
 from mien_io.errors import MienError, some_of
 from mien_io.tables import name_key
+from stimuli.matching import match_names
 
 Meanings = dict[str, tuple[str, str]]
 """For each column of ratings: its stimulus and its trait."""
@@ -33,14 +34,11 @@ def face_columns(
     ]
     if layout.stimulus:
         return _by_pattern(source, names, layout)
-    if known_faces:
-        from stimuli.collection import match_names
-
-        if len(matched := set(match_names(names, known_faces).values())) > len(names) / 2:
-            names = [name for name in names if name in matched or not is_housekeeping(name)]
-            stems = {_stem(name, source) for name in matched}
-            names = [name for name in names if name in matched or _stem(name, source) in stems]
-            return {name: (name, layout.trait_name) for name in names}
+    if len(matched := set(match_names(names, known_faces).values())) > len(names) / 2:
+        names = [name for name in names if name in matched or not is_housekeeping(name)]
+        stems = {_stem(name, source) for name in matched}
+        names = [name for name in names if name in matched or _stem(name, source) in stems]
+        return {name: (name, layout.trait_name) for name in names}
     families = defaultdict(list)
     for name in names:
         if PICTURE.fullmatch(name) or not is_housekeeping(name):

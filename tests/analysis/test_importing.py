@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.importing import Layout, read_ratings, with_faces
+from analysis.labels import read_prior
 from mien_io.errors import MienError
+from mien_io.labels import read_labels
 
 # Two raters by three faces, in every layout.
 EXPECTED = {"f1": [1, 2], "f2": [4, 5], "f3": [6, 7]}
@@ -33,6 +35,12 @@ MTURK = (
     )
 )
 CHOICES = "rater,pair,trait,high_side,chose_high,strength\nA,p,kind,left,1,2\nB,p,kind,r,0,2\n"
+LABELS = [
+    "stimulus,trait,mean,source\na,kind,1,model\nb,kind,2,model\na,smart,3,model\n",
+    "file,kind,glasses\na.jpg,1.5,yes\nb.jpg,2,no\n",
+    "2\nBald,Young\n1.jpg,-1,1\n2.jpg,1,1\n",
+    "frame,confidence,success,AU12_r,AU12_c\n1,0.9,1,2.5,1\n2,0.9,1,0,0\n",
+]
 ODD_CELLS = [
     "included",
     "phase",
@@ -210,6 +218,8 @@ def test_options_override_recognised_names(tmp_path):
         ("id,f1,f2\nA,1,2\nB,3,4\nC,5,six\n", "row 4, column 'f2': 'six' is not a number"),
         ("face,rater1,rater2\nf,1,2\nSD,1,2\n", "row 3: 'SD' is not a rater or a face"),
         (LONG + "1.23457E+17,f1,3\n", "row 8: a spreadsheet seems to have turned the rater"),
+        (LONG + "1.23456789012346e+17,f1,3\n", "turned the rater into"),
+        ("trial_type,trial_index,stimulus,response,task\ns,0,f.jpg,,a\n", "holds no responses"),
         (LONG + "C,02-Jan,3\n", "turned the stimulus into '02-Jan'"),
         (LONG + "B,,3\n", "row 8: the stimulus is empty"),
         (LONG + "b,f4,3\n", "row 8: the rater 'b' is also written 'B'"),
@@ -258,6 +268,25 @@ def test_any_damaged_table_gives_answers_or_a_message(tmp_path_factory, text):
         assert "ratings.csv" in str(error)
     else:
         assert counted.get("rating", counted.get("chose_high")).notna().all()
+
+
+@given(damaged(LABELS), st.sampled_from(",; \v"), st.booleans())
+def test_any_damaged_labels_give_values_or_a_message(tmp_path_factory, text, separator, by_folder):
+    path = tmp_path_factory.mktemp("labels") / "labels.csv"
+    path.write_text(text.replace(",", separator), encoding="utf-8")
+    try:
+        values = read_labels(path.parent if by_folder else path).values
+    except MienError as error:
+        assert str(path.parent) in str(error)
+    else:
+        assert values.index.is_unique and values.columns.is_unique
+
+
+def test_a_prior_finds_faces_whose_ids_lost_their_zeros(tmp_path):
+    rows = "".join(f"{face:03},{face},model\n" for face in range(90, 110))
+    (tmp_path / "prior.csv").write_text("stimulus,kind,source\n" + rows)
+    ratings = pd.DataFrame({"trait": "kind", "stimulus": map(str, range(90, 110))})
+    assert read_prior(tmp_path / "prior.csv", ratings)["kind"]["95"] == 95
 
 
 def test_a_stated_scale_settles_what_is_a_rating(tmp_path):

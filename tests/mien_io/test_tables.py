@@ -96,6 +96,19 @@ def test_a_workbook_is_read_from_its_only_table(tmp_path):
         read_table(path)
 
 
+def test_a_workbook_with_an_impossible_row_number_is_refused(tmp_path):
+    openpyxl.Workbook().save(tmp_path / "empty.xlsx")
+    row = b'<sheetData><row r="999999999"><c r="A999999999"><v>1</v></c></row>'
+    with (
+        zipfile.ZipFile(tmp_path / "empty.xlsx") as empty,
+        zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book,
+    ):
+        for name in empty.namelist():
+            book.writestr(name, empty.read(name).replace(b"<sheetData>", row))
+    with pytest.raises(MienError, match="too large"):
+        read_table(tmp_path / "book.xlsx")
+
+
 def test_the_index_is_the_row_in_the_file(tmp_path):
     assert list(read(tmp_path, "Title\n\na,b\n1,2\n\n3,4\n").index) == [4, 6]
 
