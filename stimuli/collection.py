@@ -11,7 +11,6 @@ from mien_io.errors import MienError, some_of
 from mien_io.records import RECORD_NAME
 from stimuli.faces_table import join_faces_table
 from stimuli.images import SUFFIXES
-from stimuli.matching import match_names  # noqa: F401
 
 FACES_TABLE = "faces.csv"
 SHEETS_FOLDER = "contact-sheets"

@@ -29,6 +29,8 @@ _ENCODER_OPTIONS: dict[str, dict[str, Any]] = {
 
 # MOST_PIXELS takes the place of Pillow's warning, which large phone photos would set off.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Many cameras and editors write slightly broken EXIF, which does the pixels no harm.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
 
 
 class ImageError(MienError):

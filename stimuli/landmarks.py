@@ -18,7 +18,7 @@ from stimuli.images import read_image
 from stimuli.model_files import cache_folder
 from stimuli.parallel import ordered_map
 from stimuli.points import COUNT, eye_centres, eye_distance
-from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside, write_tem  # noqa: F401
+from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside
 
 Result = TypeVar("Result")
 # Raise the number when detection changes, so that no set mixes old and new landmarks.

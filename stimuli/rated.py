@@ -59,17 +59,22 @@ class RatedFaces:
         )
 
 
+def label_names(images: pd.DataFrame, values: pd.DataFrame, table: object) -> dict[str, str]:
+    """For each picture that has a row in `values`, that row's name. Refuses if none has."""
+    if names := match_names(values.index, images["stimulus"]):
+        return names
+    raise MienError(
+        f"{table} names none of the pictures. It has ids such as {some_of(values.index, 3)}; "
+        f"the pictures are {some_of(images['stimulus'], 3)}. Check the folder and its level."
+    )
+
+
 def match_labels(
     images: pd.DataFrame, values: pd.DataFrame, table: object
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The pictures that have labels, their labels by stimulus, and sentences on what is left."""
     values = values.dropna(how="all")
-    names = match_names(values.index, images["stimulus"])
-    if not names:
-        raise MienError(
-            f"{table} names none of the pictures. It has ids such as {some_of(values.index, 3)}; "
-            f"the pictures are {some_of(images['stimulus'], 3)}. Check the folder and its level."
-        )
+    names = label_names(images, values, table)
     has_labels = images["stimulus"].isin(names.keys())
     labelled, unused = images[has_labels], values.index.difference(list(names.values()), sort=False)
     notes = [f"{len(images)} pictures, {len(values)} faces with labels, {len(labelled)} in both."]

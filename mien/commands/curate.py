@@ -34,7 +34,7 @@ def command(images: Path, out: Path, **settings: Any) -> None:
 
     \b
     Example:
-      mien curate photos --out training --min-width 256 --keep 30000
+      mien curate photos --out training --size 256 --keep 1000
     """
     from stimuli.curation import curate_folder
 

@@ -11,7 +11,7 @@ from mien_io.progress import Progress, silent
 from stimuli.editor import Judge
 from stimuli.groups import crossed
 from stimuli.landmarks import FaceError, load_face, load_faces, no_faces
-from stimuli.matching import match_names
+from stimuli.rated import label_names
 
 
 def choose_faces(
@@ -37,13 +37,7 @@ def choose_faces(
 
 def scores_from_labels(images: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     """Each labelled picture's traits, in SDs from the mean of all faces in the labels."""
-    matched = match_names(labels.index, images["stimulus"])
-    if not matched:
-        raise MienError(
-            f"The labels name {some_of(labels.index, 3)}, but the pictures are "
-            f"{some_of(images['stimulus'], 3)}. Give the labels of these pictures, "
-            "or leave the labels out so that the model's judge rates them."
-        )
+    matched = label_names(images, labels, "The table of labels")
     spread = labels.std(ddof=0)
     scores = (labels - labels.mean()) / spread.where(spread > 0, 1)
     return scores.loc[list(matched.values())].set_axis(list(matched))

@@ -48,7 +48,7 @@ def test_traits_count_equally_whatever_their_scale(photos):
     plain = scores_from_labels(images, SCORES)
     assert np.allclose(plain, scores_from_labels(images, SCORES * [100, 1] + 50))
     assert np.allclose(plain.mean(), 0) and np.allclose(plain.std(ddof=0), 1)
-    with pytest.raises(MienError, match="The labels name x1"):
+    with pytest.raises(MienError, match=r"names none of the pictures.* x1"):
         scores_from_labels(images, SCORES.set_axis([f"x{n}" for n in range(1, 7)]))
 
 
