@@ -1,4 +1,4 @@
-"""The main Python calls, each in a fresh process. Imports and reading its arguments are not timed."""
+"""The main Python calls, each in a fresh process. Imports and preparing arguments go untimed."""
 
 import os
 import sys
