@@ -66,7 +66,7 @@ def _one_way(influence: np.ndarray, cluster: np.ndarray) -> tuple[float, float]:
     if np.count_nonzero(sizes) < 2:
         return math.nan, 1.0
     effective = len(cluster) ** 2 / float(sizes @ sizes)
-    return totals @ totals * effective / (effective - 1), max(effective - 1, 1.0)
+    return float(totals @ totals) * effective / (effective - 1), max(effective - 1, 1.0)
 
 
 def holm(p: pd.Series) -> pd.Series:

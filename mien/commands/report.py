@@ -70,9 +70,9 @@ def command(
     say()
     for warning in written.warnings:
         warn(warning)
-    train = (
-        f"mien train {quote(images or 'PHOTOS')} --labels {quote(out / 'labels.csv')} --out model"
-    )
-    finish(
-        written.page, "open it in a browser" + ("" if data.ratings is None else f", then {train}")
-    )
+    next_step = "open it in a browser"
+    if data.ratings is not None:
+        photos = quote(images or "PHOTOS") + (f" --faces {quote(faces)}" if faces else "")
+        next_step += ", then" if images else ", then, with your folder of photos for PHOTOS:"
+        next_step += f" mien train {photos} --labels {quote(out / 'labels.csv')} --out model"
+    finish(written.page, next_step)

@@ -7,7 +7,10 @@ from statsmodels.stats.multitest import multipletests
 
 from analysis.accuracy import accuracy, pair_accuracy, share_of, side_bias
 from analysis.clustered import clustered_contrast, holm
+from analysis.data import ReportData
 from analysis.groups import as_groups, compare_groups
+from analysis.report.exclusions import excluded_raters, exclusions_sentence
+from analysis.report.wording import percent
 from analysis.structure import own_against_others, principal_components, trait_correlations
 from benchmarks.simulated_ratings import choices, normal_ratings, true_accuracy
 
@@ -102,6 +105,17 @@ def test_intervals_from_two_raters_end_where_the_scale_does(scale, ends):
     assert table["difference_high"][1] == -table["difference_low"][1] == ends[1] - ends[0]
     gap = own_against_others(ratings, ratings.assign(rating=given[::-1]), scale).iloc[1]
     assert gap["ci_high"] == ends[1] - ends[0]
+
+
+def test_the_methods_count_single_excluded_answers_apart_from_excluded_raters():
+    ratings = rated()
+    data = ReportData(ratings=ratings.assign(included=ratings.index >= 28))
+    said = exclusions_sentence(data, excluded_raters(data))
+    assert "marked as excluded (3)" in said and "1 further rater" in said
+
+
+def test_only_all_is_100_percent():
+    assert [percent(share) for share in (0.994, 0.9999, 1)] == ["99%", "99.9%", "100%"]
 
 
 def test_small_groups_are_left_out_and_numbers_are_split():
