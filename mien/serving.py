@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mien.quoting import quote
 from mien.terminal import say, warn
@@ -13,6 +14,9 @@ from study_server.serving import address_of, check_port, run_server
 from study_server.sign_in import sign_in_link
 from study_server.stopping import review_stopping
 from study_server.study import Study
+
+if TYPE_CHECKING:
+    from stimuli.pairs.plan import PairModel
 
 
 def serve_study(
@@ -26,12 +30,6 @@ def serve_study(
     with open_study(folder) as study:
         study.listen_at(host, port)
         check_port(study.config.server)  # first, so that a second start by mistake changes nothing
-    load = None
-    if model is not None:
-        from mien.pairing import load_pair_model
-
-        load = partial(load_pair_model, model.resolve())
-        load()  # a bad model gets its message here, and not in a worker process
     with open_study(folder, serving=True) as study:
         study.listen_at(host, port)
         review_stopping(study, reopen=True)
@@ -51,8 +49,17 @@ def serve_study(
                 "as a rater, and the design would be frozen."
             )
 
+    if model:
+        warn("Loading the model, which can take some seconds.")
+    load = partial(_load_model, model.resolve()) if model else None
     run_server(folder, study.config.server, load, announce)
     say(f"Stopped. Next: mien status {quote(folder)}")
+
+
+def _load_model(folder: Path) -> "PairModel":
+    from mien.pairing import load_pair_model  # only a worker process needs its libraries
+
+    return load_pair_model(folder)
 
 
 def show_links(study: Study, folder: Path) -> None:

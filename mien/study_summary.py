@@ -1,11 +1,19 @@
 """How the study commands print a study's plan and progress."""
 
+from pathlib import Path
+
 import pandas as pd
 
+from mien.quoting import quote
 from mien.terminal import say, show_table
 from study_server.estimate import estimate
 from study_server.overview import agreement, overview
 from study_server.study import Study
+
+
+def report_command(study: Path) -> str:
+    """Each study's report gets a name of its own, since a project has several studies."""
+    return f"mien report {quote(study)} --out {quote(f'{study.resolve().name}-report')}"
 
 
 def show_plan(study: Study) -> None:

@@ -63,6 +63,8 @@ def read_config(path: Path) -> Config:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise MienError(f"{path}: {error}. {_syntax_hint(text, str(error))}") from error
+    if not settings:
+        raise MienError(f"{path} is empty. Put back a copy, or make the study again.")
     return check_config(settings, path)
 
 

@@ -122,7 +122,9 @@ def _tables(study: Study, progress: Progress) -> StudyTables:
         answers = _answers(connection, rows, progress)
         log = pd.read_sql(sa.select(events.c.at, events.c.event).order_by(events.c.id), connection)
     log["at"] = pd.to_datetime(log["at"], unit="s", utc=True).dt.floor("min")
-    ratings = answers[answers["question"] != "choice"].reset_index(drop=True)
+    ratings = answers
+    if study.is_validation:
+        ratings = answers[answers["phase"] == "screening"].reset_index(drop=True)
     ratings = ratings.rename(columns={"item": "stimulus", "value": "rating"})
     ratings = ratings[RATING_COLUMNS + ANSWER_COLUMNS]
     pairs = _pairs_table(study) if study.is_validation else None

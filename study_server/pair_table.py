@@ -1,6 +1,7 @@
 """Read the pairs.csv that a validation study is made from."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,8 +23,7 @@ def read_pairs(
     table = read_table(path)
     table = table.rename(columns={find_column(table, [name]): name for name in KNOWN_COLUMNS})
     _check_filled(table, path)
-    spelling = {trait.casefold(): trait for trait in table["trait"][::-1]}
-    table["trait"] = table["trait"].str.casefold().map(spelling)
+    table["trait"] = _usual_spelling(table["trait"])
     table = table[table["trait"].isin(match_traits(traits, list(table["trait"].unique()), path))]
     table, notes = _settle_flagged(table, path, flagged)
     if "strength" in table:
@@ -52,6 +52,12 @@ def _check_filled(table: pd.DataFrame, path: Path) -> None:
             raise MienError(f"{path}, row {row}: fill in the empty {column}.")
     if table.empty:
         raise MienError(f"{path} lists no pairs. Add a row for each.")
+
+
+def _usual_spelling(traits: pd.Series) -> pd.Series:
+    """A stray 'Kind.' among many 'kind' must not become a trait of its own."""
+    keys = traits.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    return traits.groupby(keys).transform(lambda spellings: Counter(spellings).most_common(1)[0][0])
 
 
 def _settle_flagged(

@@ -25,14 +25,15 @@ def next_step(study: Study, rater: Row) -> dict[str, Any]:
     """The stage that a rater is at and, in the task, their unanswered trials in order."""
     if rater.status in FINISHED:
         return {"stage": "end"}
+    mine = trials.select().where(trials.c.rater_id == rater.id)
+    unanswered = mine.where(trials.c.position < rater.open_trials, trials.c.value.is_(None))
     with study.database.reading() as connection:
-        query = trials.select().where(trials.c.rater_id == rater.id).order_by(trials.c.position)
-        plan = connection.execute(query).all()
-    waiting = [trial for trial in plan[: rater.open_trials] if trial.value is None]
-    if not waiting:
+        waiting = connection.execute(unanswered.order_by(trials.c.position)).all()
+        last = connection.execute(mine.order_by(trials.c.position.desc()).limit(1)).first()
+    if not (waiting and last):
         return {"stage": "questions"}
     blocks = [_block(study, list(part)) for _, part in groupby(waiting, lambda trial: trial.block)]
-    totals = {"total_trials": len(plan), "total_blocks": plan[-1].block + 1}
+    totals = {"total_trials": last.position + 1, "total_blocks": last.block + 1}
     return {"stage": "task", "blocks": blocks, **totals}
 
 

@@ -1,5 +1,6 @@
 """Run a study on a production web server."""
 
+import errno
 import gc
 import json
 import multiprocessing
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 ModelLoader = Callable[[], "PairModel"]
 THREADS = 32  # answers that wait together share one flush of the disk
 MOST_CONNECTIONS = 4096
+IN_USE = "it is in use"
 RUNNING_NAME = ".running-at.json"
 
 
@@ -48,9 +51,10 @@ def check_port(settings: Server) -> None:
     try:
         socket.create_server((settings.host, settings.port), family=family).close()
         # macOS and Windows allow that beside a program that listens on all addresses.
-        reason = "Address already in use" if _is_listening(settings) else ""
+        reason = IN_USE if _is_listening(settings) else ""
     except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while")[0]
+        reason = IN_USE if error.errno == errno.EADDRINUSE else str(error.strerror)
+        reason = reason.partition(" (while")[0]
     if reason:
         raise MienError(
             f"Cannot listen on {settings.host}, port {settings.port}: {reason}. "
@@ -100,9 +104,18 @@ def run_server(
         workers_kill_timeout=1,  # browsers send again what was not acknowledged
         log_level=LogLevels.error,
     )
-    threading.Thread(target=_when_listening, args=(settings, on_ready), daemon=True).start()
+    news, to_parent = multiprocessing.Pipe(duplex=False)
+    failures: list[Exception] = []
+
+    def stop_for(failure: Exception) -> None:
+        failures.append(failure)
+        server.signal_handler_interrupt()
+
+    threading.Thread(target=_watch, args=(news, settings, on_ready, stop_for), daemon=True).start()
     # Granian's own loader would put the current folder, with any analysis.py, first on the path.
-    loader = partial(_load_app, folder.resolve(), settings, load_model)
+    loader = partial(
+        _start_worker, partial(_load_app, folder.resolve(), settings, load_model), to_parent
+    )
     running = folder / RUNNING_NAME
     with suppress(OSError):  # a full disk must not keep the server from starting
         running.write_text(json.dumps([settings.host, settings.port]), encoding="ascii")
@@ -110,6 +123,8 @@ def run_server(
         server.serve(target_loader=loader, wrap_loader=False)
     finally:
         running.unlink(missing_ok=True)
+    if failures:
+        raise failures[0]
 
 
 def _is_listening(settings: Server) -> bool:
@@ -121,14 +136,35 @@ def _is_listening(settings: Server) -> bool:
     return True
 
 
-def _when_listening(settings: Server, on_ready: Callable[[], None]) -> None:
-    while not _is_listening(settings):
-        time.sleep(0.05)
-    on_ready()
+def _watch(
+    news: Connection,
+    settings: Server,
+    on_ready: Callable[[], None],
+    on_failure: Callable[[Exception], None],
+) -> None:
+    with suppress(EOFError, BrokenPipeError):  # the server has stopped
+        if (failure := news.recv()) is None:
+            while not _is_listening(settings):
+                time.sleep(0.05)
+            on_ready()
+        while failure is None:  # other workers, and any that replaces one that died
+            failure = news.recv()
+        on_failure(failure)
+
+
+def _start_worker(load_app: Callable[[], Callable], to_parent: Connection) -> Callable:
+    """Tell the parent that the app has loaded (None), or what the user must mend."""
+    follow_parent()
+    try:
+        app = load_app()
+    except (MienError, ModuleNotFoundError, OSError) as error:
+        to_parent.send(error)
+        threading.Event().wait()  # the parent ends this process; one that left would be respawned
+    to_parent.send(None)
+    return app
 
 
 def _load_app(folder: Path, settings: Server, load_model: ModelLoader | None) -> Callable:
-    follow_parent()
     from study_server import quality
     from study_server.app import create_app
     from study_server.folder import open_study

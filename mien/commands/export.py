@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from mien import options
-from mien.quoting import quote
 from mien.terminal import finish, progress_bar, say
 
 
@@ -18,6 +17,7 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     Example:
       mien export ratings --out data
     """
+    from mien.study_summary import report_command
     from study_server.export import export_study
 
     with progress_bar() as progress:
@@ -26,4 +26,4 @@ def command(study: Path, out: Path, overwrite: bool) -> None:
     people = "simulated raters" if tables.simulated else "raters"
     included = tables.raters["included"].sum()
     say(f"{answers:,} answers from {len(tables.raters):,} {people}, of whom {included:,} count.")
-    finish(out, f"mien report {quote(study)} --out report")
+    finish(out, report_command(study))

@@ -19,6 +19,8 @@ def command(
 ) -> None:
     """Print the worker link and a fresh dashboard link, or list single-person links.
 
+    Those need recruitment.service = "invited" in study.toml.
+
     \b
     Examples:
       mien links ratings

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from mien import options
-from mien.quoting import quote
 from mien.terminal import finish, progress_bar, warn
 
 SHARE = click.FloatRange(0, 1)
@@ -45,7 +44,7 @@ def command(
     if from_scale and not source:
         raise click.UsageError("--from-scale goes with --from.")
 
-    from mien.study_summary import show_progress
+    from mien.study_summary import report_command, show_progress
     from study_server.folder import open_study
     from study_server.simulation.run import simulate
 
@@ -74,4 +73,4 @@ def command(
         )
     with open_study(out) as copy:
         show_progress(copy)
-    finish(out, f"mien report {quote(out)} --out report")
+    finish(out, report_command(out))

@@ -23,7 +23,7 @@ def command(study: Path, state: str | None) -> None:
       mien status ratings
       mien status ratings --set paused
     """
-    from mien.study_summary import show_plan, show_progress
+    from mien.study_summary import report_command, show_plan, show_progress
     from study_server.design import has_unserved_edits
     from study_server.estimate import launch_notes
     from study_server.folder import open_study
@@ -41,5 +41,4 @@ def command(study: Path, state: str | None) -> None:
             show_plan(opened)
             for note in launch_notes(opened):
                 warn(note)
-    name = quote(study)
-    say(f"Next: mien report {name} --out report" if now.launched else f"Next: mien serve {name}")
+    say(f"Next: {report_command(study) if now.launched else f'mien serve {quote(study)}'}")

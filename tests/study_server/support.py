@@ -1,9 +1,7 @@
 """Small studies, and raters who use them through the HTTP interface."""
 
-import os
 import re
 import secrets
-import signal
 import socket
 import subprocess
 import sys
@@ -211,8 +209,8 @@ def served(folder, port=None, command=MIEN, cwd=None):
             process.worker_link, process.dashboard_link = (line.split()[-1] for line in lines[1:])
             yield process
         finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.stdout.read()  # ends when its workers have followed it
 
 
 def all_bytes(folder):

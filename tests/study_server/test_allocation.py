@@ -30,6 +30,19 @@ def test_the_least_rated_faces_go_out_first(make_site):
         assert sum(taken) == 20 * count and max(taken) - min(taken) <= 1
 
 
+def test_faces_that_went_out_together_are_scattered_in_the_next_round(make_site):
+    site = make_site(faces=100, blocks={"faces": 20, "per_rater": 1}, **UNSCREENED)
+    blocks = [{trial.item for trial in site.rater().plan} for _ in range(10)]
+    assert max(len(first & second) for first in blocks[:5] for second in blocks[5:]) <= 10
+
+
+def test_an_idle_rater_is_exported_as_dropped_though_nobody_came_after(make_sqlite_site):
+    site = make_sqlite_site()
+    site.now = 0
+    site.rater()
+    assert study_tables(site.folder).raters["status"].tolist() == ["dropped"]
+
+
 def test_screening_faces_and_rated_faces_are_never_met_again(make_site):
     site = make_site(faces=70, traits=["kind", "calm"], blocks={"faces": 30, "per_rater": 9})
     rater = site.rater()

@@ -62,7 +62,7 @@ def test_bad_pairs(refused, tmp_path, old, new, message):
 
 def test_flagged_pairs_are_the_researchers_choice(refused, mien, tmp_path):
     pairs = write_pairs(tmp_path / "pairs", 3)
-    lines = zip(pairs.read_text().split(), ["Flagged", "False", "TRUE", ""], strict=True)
+    lines = zip(pairs.read_text().split(), ["Flagged", "FALSCH", "TRUE", ""], strict=True)
     pairs.write_text("\n".join(f"{line},{flag}" for line, flag in lines))
     assert "1 of 3 pairs are flagged as failed (rows 3)" in refused("--pairs", pairs)
     assert "Did you mean 'kind'" in refused(
@@ -72,6 +72,24 @@ def test_flagged_pairs_are_the_researchers_choice(refused, mien, tmp_path):
         mien("init", tmp_path / choice, "--pairs", pairs, "--flagged", choice)
         table = study_tables(tmp_path / choice).pairs
         assert list(table["stimulus"]) == kept and set(table["strength"]) == {2}
+
+
+def test_a_stray_spelling_is_no_trait_of_its_own(mien, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs", 3)
+    pairs.write_text(pairs.read_text().replace("kind,f0", "KIND.,f0"))
+    assert "Traits: kind. " in mien("init", tmp_path / "study", "--pairs", pairs)
+
+
+def test_a_faint_tint_reaches_the_rater_to_within_one_level(mien, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs", 1)
+    low = np.random.default_rng(0).integers(100, 140, (64, 64, 1), np.uint8).repeat(3, axis=2)
+    high = low.copy()
+    high[20:44, 20:44, 0] += 4
+    for side, pixels in (("low", low), ("high", high)):
+        Image.fromarray(pixels).save(pairs.with_name(f"kind0_2_{side}.png"))
+    mien("init", tmp_path / "study", "--pairs", pairs)
+    low, high = (np.asarray(Image.open(f), float) for f in sorted(tmp_path.glob("study/images/*")))
+    assert (high - low)[20:44, 20:44].mean(axis=(0, 1)) == pytest.approx([4, 0, 0], abs=1)
 
 
 def test_ids_groups_and_landmarks_come_along(mien, tmp_path):
@@ -111,6 +129,7 @@ def test_ids_groups_and_landmarks_come_along(mien, tmp_path):
         ("[pay]\nbonus = true", "pay.bonus: should be a number"),
         ("[blocks]\nexposure_ms = 1.000", "should be a whole number"),
         ('title = "C:\\Users\\me"', "each backslash twice"),
+        ("", "is empty"),
         ("[pay]\n[pay]", "there twice"),
         ('traits = "kind, calm"', 'traits: should be a list, as in ["a", "b"]'),
         ("[recruitment]\ncompleted_code = 123", "should be text"),

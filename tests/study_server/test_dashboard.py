@@ -5,7 +5,10 @@ import zipfile
 
 import pytest
 
+from analysis.icc import one_way_icc
+from study_server import management
 from study_server.estimate import estimate, launch_notes
+from study_server.export import study_tables
 from study_server.overview import agreement, overview
 from study_server.schema import raters
 from study_server.sign_in import new_key
@@ -61,6 +64,20 @@ def test_the_overview_counts_the_funnel_and_shows_the_icc(make_site):
     assert agreement(site.study)["kind"].single.estimate == pytest.approx(1)
     page = site.researcher().get("/dashboard/").text
     assert "36 of 120" in page and re.search(r"1\.00 <span", page)
+
+
+def test_the_live_icc_follows_new_and_excluded_raters(make_site):
+    site = make_site(**UNSCREENED)
+    for _ in range(2):
+        site.rater().finish()
+    assert agreement(site.study)["kind"].single.estimate == pytest.approx(1)
+    odd = site.rater().finish(constant)
+    counted = study_tables(site.folder).ratings.query("included and question == 'own'")
+    assert agreement(site.study)["kind"].single[:3] == pytest.approx(
+        one_way_icc(counted).single[:3]
+    )
+    management.set_exclusion(site.study, odd.row.pseudonym, "One answer throughout")
+    assert agreement(site.study)["kind"].k == 2
 
 
 def test_a_rater_can_be_found_excluded_restored_and_erased(make_site):

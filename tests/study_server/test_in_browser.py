@@ -63,7 +63,9 @@ def test_chromium_fails_the_screening_when_careless(browser, make_sqlite_site):
 def test_chromium_completes_a_validation_study_by_touch(browser, make_sqlite_site):
     site = make_sqlite_site(pairs={"faces": 6}, blocks={"attention_checks": 1})
     with in_thread(site.app) as url, person_at(browser, **PHONE) as person:
-        person.start(url)
+        assert "sideways" in person.start(url).next_trial()["text"]
+        person.page.set_viewport_size({"width": 667, "height": 330})
+        assert person.page.locator(".side").first.bounding_box()["height"] > 250
         while (shown := person.next_trial())["name"] == "choice":
             lightness = shown["lightness"] or ["left" in shown["text"], 0.5]
             side = "left" if lightness[0] > lightness[1] else "right"
@@ -135,3 +137,5 @@ def test_pages_fit_the_screen_and_meet_wcag_aa_contrast(browser, make_sqlite_sit
         for path in ("/", "/dashboard/", "/dashboard/raters", f"/dashboard/raters/{name}"):
             p.page.goto(url + path)
             check()
+            for table in p.page.locator(".scroll").all():
+                assert table.evaluate("box => box.scrollWidth <= box.clientWidth"), path

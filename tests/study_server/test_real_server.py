@@ -18,13 +18,16 @@ import pytest
 
 from study_server.simulation.client import RaterClient
 from tests.study_server.prolific_stand_in import link
-from tests.study_server.support import PROLIFIC, UNSCREENED, all_bytes, free_port, served
+from tests.study_server.support import MIEN, PROLIFIC, UNSCREENED, all_bytes, free_port, served
+
+needs_process_groups = pytest.mark.skipif(os.name == "nt", reason="signals a process group")
 
 
 def answer(client, position):
     client.answer([{"position": position, "value": 5, "rt_ms": 900}])
 
 
+@needs_process_groups
 def test_it_runs_beside_the_users_own_modules_and_stops_cleanly(make_sqlite_site, mien, tmp_path):
     folder = make_sqlite_site().folder
     (tmp_path / "stimuli").mkdir()
@@ -39,6 +42,54 @@ def test_it_runs_beside_the_users_own_modules_and_stops_cleanly(make_sqlite_site
         os.killpg(server.pid, signal.SIGINT)
         assert server.wait(20) == 0 and "Stopped" in server.stdout.read()
     assert "http://127.0.0.1:8000/" in mien("links", folder)
+
+
+@needs_process_groups
+def test_ctrl_c_while_a_worker_loads_is_quiet(make_sqlite_site, tmp_path):
+    name = make_sqlite_site().folder.name
+    (tmp_path / "slow.py").write_text(
+        "import os, pathlib, signal, time\n"
+        "from study_server.config import Server\n"
+        "from study_server.serving import run_server\n"
+        "if __name__ == '__main__':\n"
+        f"    run_server(pathlib.Path('{name}'), Server(port={free_port()}))\n"
+        "else:\n"
+        "    time.sleep(0.5)\n"
+        "    os.killpg(0, signal.SIGINT)\n"
+        "    time.sleep(60)\n"
+    )
+    ended = subprocess.run(
+        [sys.executable, "slow.py"], cwd=tmp_path, capture_output=True, start_new_session=True
+    )
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
+
+
+def test_ctrl_c_on_another_thread_stops_the_server(make_sqlite_site):
+    """That is where Windows delivers it."""
+    script = (
+        "import pathlib, signal, sys\n"
+        "from study_server.config import Server\n"
+        "from study_server.serving import run_server\n"
+        "interrupt = lambda: signal.raise_signal(signal.SIGINT)\n"
+        f"run_server(pathlib.Path(sys.argv[1]), Server(port={free_port()}), None, interrupt)\n"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, make_sqlite_site().folder], check=True, timeout=60
+    )
+
+
+def test_a_bad_model_stops_the_server_with_one_message(make_sqlite_site, tmp_path):
+    arguments = [
+        "serve",
+        make_sqlite_site().folder,
+        "--port",
+        str(free_port()),
+        "--model",
+        tmp_path,
+    ]
+    ended = subprocess.run([*MIEN, *arguments], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout) == (1, "") and "Traceback" not in ended.stderr
+    assert ended.stderr.splitlines()[-1].startswith(f"Error: {tmp_path}")
 
 
 def test_two_processes_share_the_work_and_a_kill_loses_nothing(make_site):
