@@ -13,6 +13,7 @@ from study_server import erasure, formats
 from study_server.database import Database
 from study_server.folder import backup_path
 from study_server.schema import payments, raters, studies
+from study_server.serving import is_being_served
 from study_server.study import Study
 
 
@@ -29,6 +30,11 @@ def restore(study: Study, path: Path) -> Path:
 
     Erased raters stay erased, and payments made since stay in the ledger.
     """
+    if is_being_served(study.folder):
+        raise MienError(
+            f"{study.folder} is being served, and a restore would undo what its raters are doing. "
+            "Stop `mien serve` first."
+        )
     with tempfile.TemporaryDirectory() as scratch:
         backup = Database(Path(shutil.copyfile(path, Path(scratch) / "backup.sqlite")))
         try:

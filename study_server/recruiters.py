@@ -36,7 +36,6 @@ SERVICES = {
     "prolific": Service(
         {"participant": "PROLIFIC_PID", "submission": "SESSION_ID", "study": "STUDY_ID"},
         "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
-        participant_form="[0-9A-Za-z]{24}",
         one_person_a_submission=True,
     ),
     "connect": Service(

@@ -45,6 +45,12 @@ def running_at(folder: Path) -> tuple[str | None, int | None]:
     return host, port
 
 
+def is_being_served(folder: Path) -> bool:
+    """A server that was killed leaves its note behind, so the port is asked too."""
+    host, port = running_at(folder)
+    return bool(host and port and _is_listening(Server(host=host, port=port)))
+
+
 def check_port(settings: Server) -> None:
     """Granian would share a busy port with another mien, and raters would meet either study."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET

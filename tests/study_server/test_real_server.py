@@ -39,8 +39,12 @@ def test_it_runs_beside_the_users_own_modules_and_stops_cleanly(make_sqlite_site
         RaterClient(server.port).consent()
         assert server.worker_link in mien("links", folder)
         assert "Cannot listen" in mien("serve", folder, "--port", server.port, fails=True)
+        mien("backup", folder, "--out", tmp_path / "live.sqlite")
+        restore = ("backup", folder, "--restore", tmp_path / "live.sqlite")
+        assert "is being served" in mien(*restore, fails=True)
         os.killpg(server.pid, signal.SIGINT)
         assert server.wait(20) == 0 and "Stopped" in server.stdout.read()
+    mien(*restore)
     assert "http://127.0.0.1:8000/" in mien("links", folder)
 
 

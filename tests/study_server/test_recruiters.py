@@ -42,10 +42,10 @@ def test_prolific_has_an_exit_for_each_outcome(make_site):
         assert 'data-reason="bad_link"' in site.http.get(f"/{query}").text
 
 
-def test_a_made_up_or_altered_prolific_link_takes_no_place(make_site):
+def test_an_altered_prolific_link_takes_no_place(make_site):
     site = make_site(recruitment=PROLIFIC)
     site.rater(link("ann"))
-    for made_up, reason in [("test", "bad_link"), (id_of("anna"), "started_elsewhere")]:
+    for made_up, reason in [("", "bad_link"), (id_of("anna"), "started_elsewhere")]:
         query = link("ann").replace(id_of("ann"), made_up)
         assert f'data-reason="{reason}"' in site.http.get(f"/{query}").text
         assert Rater(site, query).try_consent().json["error"] == reason
