@@ -23,7 +23,7 @@ from mien_io.progress import Progress, silent
 from mien_io.records import content_hash, read_record, write_record
 from stimuli import identity
 from stimuli.collection import find_images
-from stimuli.matching import match_names
+from stimuli.rated import label_names
 
 KIND = "evaluation"
 EDITS_FOLDER = "edits"
@@ -151,12 +151,7 @@ def _predictor(folder: Path, models: list[Path], scales: pd.DataFrame, device: s
 def _labels(path: Path, images: pd.DataFrame, scales: pd.DataFrame) -> pd.DataFrame:
     values = read_labels(path, list(scales.index)).values.set_axis(scales.index, axis=1)
     _check_scales(describe_labels(values), scales, path)
-    names = match_names(values.index, images["stimulus"])
-    if not names:
-        raise MienError(
-            f"{path} names none of the pictures. It has ids such as {some_of(values.index, 3)}; "
-            f"the pictures are {some_of(images['stimulus'], 3)}."
-        )
+    names = label_names(images, values, path)
     return values.loc[list(names.values())].set_axis(list(names))
 
 

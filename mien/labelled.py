@@ -14,7 +14,7 @@ from mien_io.model_card import ModelCard
 from mien_io.progress import Progress
 from mien_io.records import read_record
 from mien_io.runs import running
-from mien_io.tables import numbers, read_table
+from mien_io.tables import name_key, numbers, read_table
 from stimuli.alignment import FRAME
 from stimuli.collection import find_images
 from stimuli.rated import RatedFaces, find_rated_faces, match_labels
@@ -48,11 +48,12 @@ class LabelledImages:
         path = self.table.with_name("reliability.csv")
         if self.source == "model" or not path.is_file():
             return {}
-        table = read_table(path)
+        table = read_table(path).rename(columns=name_key)
         if not {"trait", "measure", "estimate"} <= set(table.columns):
             return {}
-        rows = table[(table["measure"] == "ICC(1,k)") & table["trait"].isin(self.values.columns)]
-        rows = rows.drop_duplicates("trait")
+        spelling = {trait.casefold(): trait for trait in self.values}
+        table["trait"] = table["trait"].str.casefold().map(spelling)
+        rows = table[table["measure"] == "ICC(1,k)"].dropna(subset="trait").drop_duplicates("trait")
         return numbers(rows, "estimate", path).set_axis(rows["trait"]).dropna().to_dict()
 
     @property

@@ -141,14 +141,14 @@ def load_model(folder: Path, device: str = "auto") -> IdentityModel:
         if facts["format"] > FORMAT:
             raise MienError(f"{folder} was written by a newer mien. Upgrade mien to open it.")
         settings, identities = Settings(**facts["settings"]), texts(facts["identities"])
-        for size in (settings.width, settings.noise, settings.dense_layers + 1):
-            whole(size, 1, 1024)
+        whole(settings.width, 1, 256)
+        whole(settings.noise, 1, 1024)
+        whole(settings.dense_layers, 0, 16)
         require(math.isfinite(settings.truncation) and facts["channels"] in (1, 3))
         require(len(set(identities)) == len(identities) > 0)
         require({"pictures", "fingerprint"} <= facts.keys() and "frame" in card.alignment)
         side = whole(card.alignment["size"], SMALLEST_SIZE, LARGEST_SIZE)
         shape = Shape(side, whole(facts["channels"], 1, 3), len(identities))
-        with torch.device("meta"):
-            generator = build_generator(settings, shape)
+        generator = build_generator(settings, shape)
     load_weights(generator, folder / WEIGHTS_NAME)
     return IdentityModel(generator.to(choose_hardware(device).device), settings, shape, identities)

@@ -18,7 +18,7 @@ def predictor(drawn, mien, tmp_path_factory):
         {"dominant": 50 + 10 * scores["dominant"], "young": scores["youthful"] > 0}
     )
     table.astype({"young": int}).to_csv(folder / "labels.csv")
-    (folder / "reliability.csv").write_text('trait,measure,estimate\ndominant,"ICC(1,k)",0.97\n')
+    (folder / "reliability.csv").write_text('Trait,Measure,Estimate\nDominant,"ICC(1,k)",0.97\n')
     options = ("--labels", folder / "labels.csv", "--out", folder / "p", "--preset", "small")
     mien("predictor", "train", drawn[0], *options)
     return folder / "p"
