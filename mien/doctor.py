@@ -53,7 +53,7 @@ def _face_models() -> Iterator[Finding]:
 
 
 def _device_and_networks() -> Iterator[Finding]:
-    from gan.backbones import local_weights
+    from gan.downloads import local_weights
     from gan.fields.discriminator import BACKBONES
     from gan.fields.settings import FieldSettings
     from gan.predictors.features import JUDGES

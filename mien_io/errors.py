@@ -14,6 +14,7 @@ EXTRA_OF_MODULE = {
     "timm": "gan",
     "torch": "gan",
     "torchvision": "gan",
+    "tqdm": "gan",
 }
 
 
