@@ -46,8 +46,8 @@ def _extra(subject: str, modules: tuple[str, ...]) -> Finding:
 def _face_models() -> Iterator[Finding]:
     from stimuli.model_files import EMBEDDER, LANDMARKS, MAKER, installed_copy
 
-    for subject, model in {"Landmark model": LANDMARKS, "Identity model": EMBEDDER}.items():
-        path = installed_copy(model)
+    for model in (LANDMARKS, EMBEDDER):
+        subject, path = model.role.capitalize(), installed_copy(model)
         offline = f"unpack {MAKER}/{model.name}.bz2"
         yield Finding(subject, bool(path), str(path or _fetched_later(offline)))
 

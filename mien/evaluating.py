@@ -68,10 +68,8 @@ def evaluate(
                 f"{models[0]} has no judge to score edits. Add --predictor with a folder from "
                 "`mien predictor train`, or --labels and --save-edits to score them with OpenFace."
             )
-        if not identity.is_installed():
-            notes.append(
-                "Identity was not measured: dlib's embedder is missing. See `mien doctor`."
-            )
+        if obstacle := identity.prepare(progress):
+            notes.append("Identity was not measured: dlib's model is missing. See `mien doctor`.")
         if fid:
             download_missing([NETWORK], progress, "--no-fid")
         trial = Trial(
@@ -80,7 +78,7 @@ def evaluate(
             _predictor(judge, models, scales, device) if judge else None,
             _labels(labels, table, scales) if labels else pd.DataFrame(),
             Inception(choose_hardware(device)) if fid else None,
-            identity.is_installed(),
+            not obstacle,
             folder / EDITS_FOLDER if save_edits else None,
         )
         result = run_evaluation(trial, contenders, table, folder, openface, notes, progress)

@@ -3,12 +3,11 @@
 import gzip
 import shutil
 import tempfile
-import urllib.request
 import zipfile
-from http.client import HTTPException
 from pathlib import Path
 from typing import IO
 
+from mien_io.downloading import download
 from mien_io.errors import MienError
 from mien_io.outputs import new_folder
 from mien_io.progress import Progress, silent, tracked
@@ -45,15 +44,11 @@ def fetch_omi(
 
 def _download(address: str, path: Path, progress: Progress) -> Path:
     try:
-        with urllib.request.urlopen(address, timeout=60) as response, path.open("wb") as file:
-            size = int(response.headers.get("Content-Length", 0))
-            while block := response.read(1 << 20):
-                file.write(block)
-                progress("Downloading", file.tell(), size or 2 * file.tell())
-    except (OSError, HTTPException) as error:
+        download(address, path, "Downloading", progress)
+    except OSError as error:
         raise MienError(
-            f"OMI could not be downloaded ({error}). Get {address} on any computer, "
-            "and name the zip file with --from."
+            "OMI could not be downloaded. Check the internet connection and the free disk space, "
+            f"or get {address} on any computer and name the zip file with --from."
         ) from error
     return path
 

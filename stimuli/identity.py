@@ -1,26 +1,26 @@
 """Who a face looks like, as dlib's embedding."""
 
-import importlib.util
-
 import numpy as np
 
+from mien_io.errors import MienError, missing_extra
+from mien_io.progress import Progress, silent
 from stimuli.alignment import align_face
 from stimuli.editor import Face
-from stimuli.model_files import EMBEDDER, installed_copy, model_path
+from stimuli.model_files import EMBEDDER, has_dlib, model_path
 
 # The embedder cuts its own 150 px view without antialiasing, so it is given about that scale.
 _SIDE = 256
 
 
-def is_installed() -> bool:
-    """Whether `embed` works now, with nothing to install or download."""
-    return all(map(importlib.util.find_spec, ("dlib", "pooch"))) and bool(installed_copy(EMBEDDER))
-
-
-def install() -> None:
-    """Fetch the embedder if it is missing. Raises if that fails, or if dlib is missing."""
-    importlib.import_module("stimuli.dlib_models")
-    model_path(EMBEDDER)
+def prepare(progress: Progress = silent) -> str | None:
+    """Fetch the embedder if it is missing. Returns why `embed` cannot be used, if it cannot."""
+    if not has_dlib():
+        return str(missing_extra(ModuleNotFoundError(name="dlib")))
+    try:
+        model_path(EMBEDDER, progress)
+    except MienError as error:
+        return str(error)
+    return None
 
 
 def embed(face: Face) -> np.ndarray:

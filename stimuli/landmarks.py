@@ -15,7 +15,7 @@ from mien_io.progress import Progress, silent
 from mien_io.records import content_hash
 from stimuli.editor import Face
 from stimuli.images import read_image
-from stimuli.model_files import cache_folder
+from stimuli.model_files import LANDMARKS, cache_folder, has_dlib, model_path
 from stimuli.parallel import ordered_map
 from stimuli.points import COUNT, eye_centres, eye_distance
 from stimuli.tem import WEBMORPH_COUNT, as_landmarks, read_tem, tem_beside
@@ -79,6 +79,8 @@ def map_faces(
         except FaceError as error:
             return stimulus, error
 
+    if has_dlib() and not all(map(tem_beside, images["file"])):
+        model_path(LANDMARKS, progress)  # here, a download shows progress and heeds Ctrl-C
     progress(stage, 0, len(images))
     rows = zip(images["stimulus"], images["file"], strict=True)
     for done, (stimulus, result) in enumerate(ordered_map(attempt, rows), 1):

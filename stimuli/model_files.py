@@ -6,7 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from mien_io.downloading import download
 from mien_io.errors import MienError
+from mien_io.progress import Progress, silent
 
 MAKER = "https://github.com/davisking/dlib-models/raw/master"
 
@@ -16,15 +18,18 @@ class ModelFile:
     name: str
     sha256: str
     """Of the unpacked file."""
+    role: str = "model"
 
 
 LANDMARKS = ModelFile(
     "shape_predictor_68_face_landmarks.dat",
     "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
+    "landmark model",
 )
 EMBEDDER = ModelFile(
     "dlib_face_recognition_resnet_model_v1.dat",
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    "identity model",
 )
 
 
@@ -48,20 +53,25 @@ def installed_copy(model: ModelFile) -> Path | None:
     return next((f / model.name for f in folders if (f / model.name).is_file()), None)
 
 
-def model_path(model: ModelFile) -> Path:
-    return installed_copy(model) or download(model, MAKER)
+def has_dlib() -> bool:
+    return all(map(importlib.util.find_spec, ("dlib", "pooch")))
 
 
-def download(model: ModelFile, address: str) -> Path:
+def model_path(model: ModelFile, progress: Progress = silent) -> Path:
+    return installed_copy(model) or _fetch(model, progress)
+
+
+def _fetch(model: ModelFile, progress: Progress) -> Path:
     """Fetch and unpack the model. It enters the cache only if its hash is right."""
     import pooch
 
-    url, folder = f"{address}/{model.name}.bz2", cache_folder() / "models"
+    url, folder = f"{MAKER}/{model.name}.bz2", cache_folder() / "models"
 
     def fetch_unpacked(url: str, target: str, owner: object) -> None:
-        pooch.HTTPDownloader(timeout=30)(url, target, owner)
+        download(url, Path(target), f"Downloading dlib's {model.role}, once", progress)
         Path(target).write_bytes(bz2.decompress(Path(target).read_bytes()))
 
+    pooch.get_logger().setLevel("WARNING")
     try:
         return Path(
             pooch.retrieve(url, f"sha256:{model.sha256}", model.name, folder, None, fetch_unpacked)

@@ -9,6 +9,7 @@ from gan.identity.pictures import Pictures
 from mien_io.progress import Progress, tracked
 from stimuli.editor import Face
 from stimuli.identity import embed
+from stimuli.model_files import EMBEDDER, LANDMARKS, model_path
 
 METHOD = (
     "Faces are found by dlib's detector. A picture is matched to the identity whose real photos' "
@@ -19,6 +20,8 @@ METHOD = (
 
 class FaceJudge:
     def __init__(self, pictures: Pictures, progress: Progress) -> None:
+        for model in (LANDMARKS, EMBEDDER):
+            model_path(model, progress)
         self._landmarks, self._progress = pictures.landmarks, progress
         embeddings, detected = self._look(pictures.pixels, "Judging the photos")
         self._centres, seen_as = fit_centres(embeddings, pictures.labels)

@@ -54,7 +54,7 @@ def _strengths(ctx: click.Context, param: click.Parameter, values: tuple[str, ..
 @click.option(
     "--check-identity/--no-check-identity",
     default=None,
-    help="Default: check where dlib's embedder is installed. Asking for the check fetches it.",
+    help="That each edit still looks like its source. Default: where dlib's model can be had.",
 )
 @click.option(
     "--validate",
@@ -127,9 +127,10 @@ def command(
         progress("Loading the model", 0, 1)
         loaded = load_pair_model(model)
         plans = plan_pairs(loaded.editor, traits, strengths, hold, steps)
-        if check_identity:
-            identity.install()
         progress("Loading the model", 1, 1)
+        obstacle = None if check_identity is False else identity.prepare(progress)
+        if obstacle and check_identity:
+            raise MienError(obstacle)
         if nearest or percentiles:
             used = traits_used(plans)
             by = read_labels(labels, used).values.set_axis(used, axis=1) if labels else loaded.judge
@@ -144,7 +145,7 @@ def command(
             table,
             out,
             plans,
-            check_identity=check_identity is not False,
+            check_identity=check_identity is not False and not obstacle,
             overwrite=overwrite,
             skipped=skipped,
             inputs={
@@ -156,7 +157,9 @@ def command(
             settings={"nearest": nearest, "balance": balance},
             progress=progress,
         )
-    _show(made, loaded, out, mention_identity=check_identity is None)
+    if obstacle:
+        warn(f"Identity was not checked. {obstacle}")
+    _show(made, loaded, out)
     if study is None:
         drop = " --flagged drop" if made.pairs["flagged"].any() else ""
         check = f"mien init validation --pairs {quote(out / 'pairs.csv')}{drop}"
@@ -180,14 +183,12 @@ def _check_options(ctx: click.Context) -> None:
         ctx.fail("--flagged and --port are for a validation study: add --validate STUDY as well.")
 
 
-def _show(made: "PairSet", model: "PairModel", out: Path, mention_identity: bool) -> None:
+def _show(made: "PairSet", model: "PairModel", out: Path) -> None:
     pictures.tell_skipped(made.skipped, out)
     for note in model.card.notes if model.card else []:
         warn(note)
     if model.is_simulated:
         warn("This model learnt from simulated ratings. Do not use its pairs in research.")
-    if made.identity is None and mention_identity:
-        warn("Identity was not checked: dlib's embedder is missing. --check-identity fetches it.")
     reasons = made.pairs.loc[made.pairs["flagged"], "flag_reason"].value_counts()
     if not reasons.empty:
         warn(f"Flagged pairs: {some_of([f'{why} ({count})' for why, count in reasons.items()])}.")

@@ -156,9 +156,8 @@ def _identity(page: Page, made: PairSet) -> None:
     check = made.identity
     if check is None:
         page.text(
-            "Identity was not checked: the check was turned off, or dlib's face embedder is not "
-            "installed (--check-identity fetches it). Judge by eye whether each edit still shows "
-            "the same person."
+            "Identity was not checked: the check was turned off, or dlib's face embedder could "
+            "not be had. Judge by eye whether each edit still shows the same person."
         )
         return
     distance = made.pairs["identity_distance"]

@@ -44,14 +44,14 @@ def make_pairs(
 ) -> PairSet:
     """Edit each picture of a `find_images` table as `plan_pairs` says.
 
-    Identity is checked only where dlib's embedder is installed already. Files `skipped` earlier
+    Identity goes unchecked where dlib's embedder cannot be had. Files `skipped` earlier
     are named in the report, and `inputs` and `settings` in the folder's record.
 
     >>> make_pairs(model, find_images(photos), Path("pairs"), plan_pairs(model.editor, ["kind"]))
     """
     names = FileNames(images["stimulus"], [plan.trait for plan in plans])
     with new_folder(Path(out), KIND, overwrite) as folder:
-        studio = Studio(model, folder, names, check_identity and identity.is_installed())
+        studio = Studio(model, folder, names, check_identity and not identity.prepare(progress))
         pictures = {
             plan.trait: TraitPictures(plan, folder / SHEETS_FOLDER, names.traits[plan.trait])
             for plan in plans

@@ -11,7 +11,7 @@ from gan.identity import metrics
 from gan.identity.evaluation import evaluate_samples, judge_for
 from gan.identity.face_judge import fit_centres
 from gan.identity.pictures import load_pictures
-from stimuli.identity import is_installed
+from stimuli.identity import prepare
 from tests.identity.support import bars, write_idx
 
 
@@ -88,7 +88,7 @@ def test_the_command_reports_and_notices_other_pictures(mien, digits, tmp_path):
 
 
 def test_dlib_tells_real_people_apart_and_sees_no_face_in_noise(shared, absent, tmp_path):
-    if not is_installed():
+    if prepare():
         absent("dlib and its models are not installed")
     for person in ("s2", "s5"):
         (tmp_path / person).mkdir()

@@ -35,7 +35,7 @@ def pairs(mien, lab, photos, tmp_path):
 
 
 def test_pairs_of_the_faces_nearest_the_mean(mien, lab, tmp_path, monkeypatch):
-    monkeypatch.setattr(identity, "is_installed", lambda: False)
+    monkeypatch.setattr(identity, "has_dlib", lambda: False)
     retyped = lab / "retyped.csv"
     retyped.write_text((lab / "labels.csv").read_text().upper())
     choice = ["--nearest", 4, "--balance", "gender", "--labels", retyped]

@@ -140,7 +140,7 @@ def test_a_point_that_lost_its_decimal_mark_is_named(tmp_path, drawn):
 
 
 def test_dlib_opens_a_model_under_an_accented_folder(tmp_path, monkeypatch, drawn, absent):
-    if not identity.is_installed():
+    if identity.prepare():
         absent("dlib's embedder is not installed")
     from stimuli import dlib_models
 
@@ -194,3 +194,12 @@ def test_a_failed_download_says_what_to_put_where(maker, name, cause):
     with pytest.raises(MienError, match=f"{cause}.* put {name} in "):
         model_files.model_path(model_files.ModelFile(name, "0" * 64))
     assert not list((maker / "cache" / "models").iterdir())
+
+
+def test_the_embedder_is_fetched_when_first_needed_with_progress(maker, monkeypatch):
+    model, heard = model_files.ModelFile("model.dat", hashlib.sha256(b"weights").hexdigest()), []
+    monkeypatch.setattr(identity, "EMBEDDER", model)
+    assert identity.prepare(lambda *report: heard.append(report)) is None
+    assert model_files.installed_copy(model) and heard[-1] == (heard[0][0], 1, 1)
+    monkeypatch.setattr(identity, "EMBEDDER", model_files.ModelFile("absent.dat", "0" * 64))
+    assert "could not be downloaded" in identity.prepare()

@@ -21,7 +21,7 @@ def evaluate(mien, drawn, tmp_path):
 
 @pytest.fixture
 def without_identity(monkeypatch):
-    monkeypatch.setattr(identity, "is_installed", lambda: False)
+    monkeypatch.setattr(identity, "has_dlib", lambda: False)
 
 
 @pytest.mark.parametrize("rows", [6, 200])
@@ -88,7 +88,7 @@ def test_models_of_any_kind_side_by_side(mien, evaluate, models, drawn, tmp_path
 
 
 def test_realism_and_identity(evaluate, models, tmp_path):
-    if not (local_weights(realism.NETWORK) and identity.is_installed()):
+    if not local_weights(realism.NETWORK) or identity.prepare():
         pytest.skip("Inception or dlib's embedder has not been downloaded")
     evaluate(models / "thesis-128", "--traits", "dominant", fid="--fid")
     raw = pd.read_csv(tmp_path / "out/models.csv").iloc[1]

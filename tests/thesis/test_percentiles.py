@@ -6,7 +6,7 @@ from stimuli import identity
 
 
 def test_pairs_aim_at_the_percentiles(mien, models, drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr(identity, "is_installed", lambda: False)
+    monkeypatch.setattr(identity, "has_dlib", lambda: False)
     pairs = ["pairs", models / "thesis-128", drawn / "faces", "--out", tmp_path / "out"]
     pairs += ["--traits", "trustworthy", "--percentiles"]
     labels = ["--labels", drawn / "labels.csv"]
