@@ -9,7 +9,7 @@ from mien_io.errors import missing_extra
 from mien_io.version import VERSION
 
 EXTRAS = {
-    "Finding faces": ("dlib", "pooch"),
+    "Finding faces": ("dlib", "loky", "pooch"),
     "GANs and predictors": ("torch", "torchvision", "timm"),
     "PostgreSQL": ("psycopg",),
 }

@@ -8,6 +8,7 @@ from mien_io.installation import install_command
 EXTRA_OF_MODULE = {
     "dlib": "faces",
     "huggingface_hub": "gan",
+    "loky": "faces",
     "pooch": "faces",
     "psycopg": "postgres",
     "sklearn": "gan",

@@ -6,6 +6,7 @@ import numpy as np
 from stimuli import dlib_models
 from stimuli.alignment import frame_matrix, frame_side, moved, resample
 from stimuli.points import mirrored
+from stimuli.workers import in_worker
 
 FIRST_SIDE = 256
 LARGEST_SIDE = 2048
@@ -23,7 +24,10 @@ _NUDGES = np.array([[-0.01, -0.01, 0.01, 0.01], [0.01, 0.01, -0.01, -0.01]])
 
 def find_faces(image: np.ndarray) -> list[np.ndarray]:
     """The landmarks of the largest face, and of any other that is at least half as wide."""
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return in_worker(_faces_in, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def _faces_in(grey: np.ndarray) -> list[np.ndarray]:
     return [_refined(grey, dlib_models.place_landmarks(grey, box)) for box in _main_boxes(grey)]
 
 

@@ -7,6 +7,7 @@ from mien_io.progress import Progress, silent
 from stimuli.alignment import align_face
 from stimuli.editor import Face
 from stimuli.model_files import EMBEDDER, has_dlib, model_path
+from stimuli.workers import in_worker
 
 # The embedder cuts its own 150 px view without antialiasing, so it is given about that scale.
 _SIDE = 256
@@ -28,4 +29,4 @@ def embed(face: Face) -> np.ndarray:
     from stimuli import dlib_models
 
     aligned = align_face(face, _SIDE)
-    return dlib_models.describe(aligned.image, aligned.landmarks)
+    return in_worker(dlib_models.describe, aligned.image, aligned.landmarks)

@@ -1,7 +1,7 @@
 """A trained field editor, applied to photos of any size and framing."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,8 +29,8 @@ FEATURES_ENLARGED = 3
 class _Prepared(NamedTuple):
     area: tuple[slice, slice]
     canvas: Canvas
-    fields: Tensor
-    """One unit of each trait."""
+    unit: Callable[[int], Tensor]
+    """The fields for one unit of a trait, worked out when first asked for."""
 
 
 class FieldEditor:
@@ -45,7 +45,7 @@ class FieldEditor:
         self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
     ) -> np.ndarray:
         prepared, result = self._prepared(face), face.image.copy()
-        fields = self._mix(prepared.fields, changes, hold)
+        fields = self._mix(prepared, changes, hold)
         if fields.any():
             result[prepared.area] = as_pixels(paint(prepared.canvas, fields))[0]
         return result
@@ -54,7 +54,7 @@ class FieldEditor:
         self, face: Face, changes: Mapping[str, float], hold: Sequence[str] = ()
     ) -> np.ndarray:
         """The generator's output is all residual: it is shown enlarged, on a sketch of the face."""
-        fields = self._mix(self._prepared(face).fields, changes, hold)
+        fields = self._mix(self._prepared(face), changes, hold)
         close = framed(face, FEATURES_SIDE, close=True)
         paper = np.full_like(close.image, 150)
         paper[8::16], paper[:, 8::16] = 130, 130
@@ -63,14 +63,16 @@ class FieldEditor:
         canvas = self._canvas(Face(paper, close.landmarks))._replace(colourful=torch.ones(1))
         return as_pixels(paint(canvas, FEATURES_ENLARGED * fields))[0]
 
-    def _mix(self, fields: Tensor, changes: Mapping[str, float], hold: Sequence[str]) -> Tensor:
-        rows = fields.flatten(1).numpy()
+    def _mix(self, face: _Prepared, changes: Mapping[str, float], hold: Sequence[str]) -> Tensor:
+        def mixed(amounts: np.ndarray) -> Tensor:
+            used = np.flatnonzero(amounts).tolist() or [0]
+            return torch.stack([float(amounts[trait]) * face.unit(trait) for trait in used]).sum(0)
 
         def size(amounts: np.ndarray) -> float:
-            return float(np.linalg.norm(amounts @ rows))
+            return float(mixed(amounts).norm())
 
-        amounts = mix_directions(self.traits, self.generator.response.numpy(), changes, hold, size)
-        return torch.tensordot(torch.from_numpy(amounts / UNIT_SD), fields, 1)[None]
+        response = self.generator.response.numpy()
+        return mixed(mix_directions(self.traits, response, changes, hold, size) / UNIT_SD)
 
     def _prepare(self, face: Face) -> _Prepared:
         corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -82,8 +84,8 @@ class FieldEditor:
         right, bottom = np.ceil(reach.max(0)).clip(start + 1, size).astype(int)
         area = (slice(top, bottom), slice(left, right))
         canvas = self._canvas(Face(face.image[area].copy(), face.landmarks - start))
-        views = canvas.view.expand(len(self.traits), -1, -1, -1)
-        return _Prepared(area, canvas, self.generator(views, torch.arange(len(self.traits))))
+        unit = cache(lambda trait: self.generator(canvas.view, torch.tensor([trait])))
+        return _Prepared(area, canvas, unit)
 
     def _canvas(self, face: Face) -> Canvas:
         return Canvas(*(torch.from_numpy(part)[None] for part in canvas_arrays(face, self._shape)))

@@ -10,6 +10,7 @@ from mien_io.progress import Progress, tracked
 from stimuli.editor import Face
 from stimuli.identity import embed
 from stimuli.model_files import EMBEDDER, LANDMARKS, model_path
+from stimuli.parallel import ordered_map
 
 METHOD = (
     "Faces are found by dlib's detector. A picture is matched to the identity whose real photos' "
@@ -36,14 +37,15 @@ class FaceJudge:
     def _look(self, pixels: np.ndarray, stage: str) -> tuple[np.ndarray, np.ndarray]:
         from stimuli.detection import find_faces
 
-        embeddings, detected = [], []
-        for picture in tracked(pixels, stage, self._progress):
+        def look(picture: np.ndarray) -> tuple[np.ndarray, bool]:
             image = as_rgb(picture)
             faces = find_faces(image)
-            detected.append(bool(faces))
-            embeddings.append(
-                embed(Face(image, np.asarray(faces[0] if faces else self._landmarks)))
+            return embed(Face(image, np.asarray(faces[0] if faces else self._landmarks))), bool(
+                faces
             )
+
+        looks = ordered_map(look, tracked(pixels, stage, self._progress))
+        embeddings, detected = zip(*looks, strict=True)
         return np.array(embeddings), np.array(detected)
 
 

@@ -29,11 +29,7 @@ def command(
     if (count is None) != (out is None):
         raise click.UsageError("--count and --out go together.")
 
-    import pandas as pd
-
     from mien.serving import show_links
-    from mien_io.outputs import new_file
-    from mien_io.tables import write_table
     from study_server.folder import open_study
     from study_server.recruiters import invitation_link
     from study_server.serving import address_of, running_at
@@ -50,6 +46,11 @@ def command(
             )
         numbers, address = range(1, count + 1), address_of(opened.config.server)
         links = [invitation_link(opened, address, number) for number in numbers]
+    import pandas as pd
+
+    from mien_io.outputs import new_file
+    from mien_io.tables import write_table
+
     with new_file(out, overwrite) as draft:
         write_table(pd.DataFrame({"participant": numbers, "link": links}), draft)
     finish(out, f"run `mien serve {quote(study)}`, and send each person one link")

@@ -13,6 +13,8 @@ from stimuli.groups import crossed
 from stimuli.landmarks import FaceError, load_face, load_faces, no_faces
 from stimuli.rated import label_names
 
+JUDGED_AT_ONCE = 8
+
 
 def choose_faces(
     images: pd.DataFrame,
@@ -48,7 +50,9 @@ def scores_from_judge(
 ) -> pd.DataFrame:
     """The judge's estimates, in SDs from the mean of the labels that it learnt from."""
     faces = load_faces(images, skipped, progress, "Rating the faces")
-    rated = {stimulus: judge.rate([face])[0] for stimulus, face in faces}
+    rated: dict[str, np.ndarray] = {}
+    while batch := dict(islice(faces, JUDGED_AT_ONCE)):
+        rated.update(zip(batch, judge.rate(list(batch.values())), strict=True))
     if not rated:
         raise no_faces(skipped)
     return pd.DataFrame.from_dict(rated, orient="index", columns=judge.traits)

@@ -148,6 +148,7 @@ def test_dlib_opens_a_model_under_an_accented_folder(tmp_path, monkeypatch, draw
     shutil.copy(model_files.installed_copy(model_files.EMBEDDER), tmp_path / "Zoë")
     monkeypatch.setenv("MIEN_MODELS", str(tmp_path / "Zoë"))
     monkeypatch.setattr(dlib_models, "_load", dlib_models._load.__wrapped__)
+    monkeypatch.setattr("stimuli.workers.SECONDS_BEFORE_WORKERS", float("inf"))
     assert identity.embed(drawn[0]).shape == (128,)
 
 

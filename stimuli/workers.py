@@ -1,0 +1,45 @@
+"""dlib holds Python's lock, so threads cannot share its work. Long jobs move it to processes."""
+
+import multiprocessing
+import signal
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any, TypeVar
+
+from stimuli.parallel import THREADS
+
+Result = TypeVar("Result")
+SECONDS_BEFORE_WORKERS = 2.5
+"""Of calls to one function. A shorter job would not repay starting workers and their models."""
+IDLE_SECONDS = 30
+
+_nanoseconds: Counter[Callable[..., Any]] = Counter()
+# loky replaces a worker that left for idleness just as work arrived, and nothing is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+
+def in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
+    """The function's result. Call this from several threads to keep several cores busy."""
+    may_have_workers = THREADS > 1 and not multiprocessing.current_process().daemon
+    if may_have_workers and _nanoseconds[function] >= 1e9 * SECONDS_BEFORE_WORKERS:
+        return _pool().submit(function, *arguments).result()
+    started = time.thread_time_ns()
+    result = function(*arguments)
+    _nanoseconds[function] += time.thread_time_ns() - started
+    return result
+
+
+def _pool() -> Executor:
+    """Unlike multiprocessing, loky does not run the user's script again in each worker."""
+    from loky import get_reusable_executor
+
+    return get_reusable_executor(
+        THREADS,
+        timeout=IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"PYTHONSAFEPATH": "1"},  # or the user's own files could stand in for modules
+    )
