@@ -41,9 +41,8 @@ PRESETS = [name for name in THESIS_PRESETS if name.startswith("thesis")]
 ATTRIBUTES = 8
 EDITS_OF_EACH_FACE = 6
 FACES_IN_FLOAT64 = 3
-# float64 shows whether the arithmetic is the same. In float32, rounding alone gives gaps of about
-# 1e-3 that vary with the batch, so that check is for gross faults in a device's own kernels.
-MOST_ERROR = {"float64": 1e-9, "float32": 1e-2}
+# float64 tells a fault in the arithmetic from float32's rounding.
+MOST_ERROR = {"float64": 1e-9, "float32": 1e-3}
 
 
 def pictures(count: int, side: int, folder: Path | None) -> np.ndarray:

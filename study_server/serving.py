@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,8 @@ from mien_io.errors import MienError
 from study_server.config import Server
 
 if TYPE_CHECKING:
+    from multiprocessing.connection import _ConnectionBase as PipeEnd
+
     from stimuli.pairs.plan import PairModel
 
 ModelLoader = Callable[[], "PairModel"]
@@ -143,7 +144,7 @@ def _is_listening(settings: Server) -> bool:
 
 
 def _watch(
-    news: Connection,
+    news: "PipeEnd",
     settings: Server,
     on_ready: Callable[[], None],
     on_failure: Callable[[Exception], None],
@@ -158,7 +159,7 @@ def _watch(
         on_failure(failure)
 
 
-def _start_worker(load_app: Callable[[], Callable], to_parent: Connection) -> Callable:
+def _start_worker(load_app: Callable[[], Callable], to_parent: "PipeEnd") -> Callable:
     """Tell the parent that the app has loaded (None), or what the user must mend."""
     follow_parent()
     try:
