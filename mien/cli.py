@@ -46,7 +46,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BaseException as error:
             if _was_interrupted(error):
-                click.echo("\nStopped.", err=True)
+                notes = getattr(error, "__notes__", [])
+                click.echo(printable(" ".join(["\nStopped.", *notes])), err=True)
                 ctx.exit(INTERRUPTED)
             if message := _explanation(error):
                 raise click.ClickException(printable(message)) from error

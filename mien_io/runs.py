@@ -62,6 +62,10 @@ def running(out: Path, kind: str, *, overwrite: bool = False, **facts: Any) -> I
     try:
         yield folder
         finish_run(out, kind, overwrite)
+    except KeyboardInterrupt as stop:
+        if (folder / CHECKPOINT_NAME).is_file():
+            stop.add_note(f"The same command goes on from the last checkpoint, in {folder.name}.")
+        raise
     finally:
         # After an error, a run with no checkpoint has nothing worth keeping.
         if not (folder / CHECKPOINT_NAME).is_file():

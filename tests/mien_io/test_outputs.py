@@ -5,7 +5,7 @@ import pytest
 from mien_io.errors import MienError
 from mien_io.outputs import new_file, new_folder
 from mien_io.records import content_hash, read_record, write_record
-from mien_io.runs import CHECKPOINT_NAME, finish_run, open_run
+from mien_io.runs import CHECKPOINT_NAME, finish_run, open_run, running
 
 
 def make(path, text, kind="pairs", overwrite=False):
@@ -102,3 +102,11 @@ def test_ctrl_c_between_the_two_renames_puts_the_earlier_output_back(tmp_path, m
     with pytest.raises(KeyboardInterrupt):
         make(tmp_path / "out", "second", overwrite=True)
     assert [path.read_text() for path in tmp_path.glob("*/a.txt")] == ["first"]
+
+
+def test_a_stopped_run_says_that_it_can_go_on(tmp_path):
+    facts = {"settings": {}, "seed": 0, "inputs": {}}
+    with pytest.raises(KeyboardInterrupt) as stop, running(tmp_path / "m", "model", **facts) as run:
+        (run / CHECKPOINT_NAME).write_text("state")
+        raise KeyboardInterrupt
+    assert stop.value.__notes__[0].endswith("last checkpoint, in m.unfinished.") and run.exists()
