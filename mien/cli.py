@@ -1,9 +1,12 @@
 """The `mien` command: finds its subcommands, and turns errors into one message."""
 
+import glob
 import importlib
 import io
 import os
+import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,6 +23,7 @@ SECTIONS = {
     "Models and pairs": "train pairs evaluate predictor identity",
 }
 INTERRUPTED = 130  # the status that shells expect after Ctrl-C
+QUOTING_HINT = '\nPut quotation marks round anything with a space: "my photos", "kind, smart".'
 
 
 class Commands(click.Group):
@@ -44,6 +48,10 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            if _may_lack_quotes(error):
+                error.message += QUOTING_HINT
+            raise
         except BaseException as error:
             if _was_interrupted(error):
                 notes = getattr(error, "__notes__", [])
@@ -52,6 +60,13 @@ class Commands(click.Group):
             if message := _explanation(error):
                 raise click.ClickException(printable(message)) from error
             raise
+
+
+def _may_lack_quotes(error: click.UsageError) -> bool:
+    if absent := re.search(r"'(.+)' does not exist", error.message):
+        path = Path(absent[1])
+        return any(path.parent.glob(f"{glob.escape(path.name)} *"))
+    return "unexpected extra argument" in error.message
 
 
 def _was_interrupted(error: BaseException | None) -> bool:

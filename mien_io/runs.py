@@ -63,8 +63,11 @@ def running(out: Path, kind: str, *, overwrite: bool = False, **facts: Any) -> I
         yield folder
         finish_run(out, kind, overwrite)
     except KeyboardInterrupt as stop:
-        if (folder / CHECKPOINT_NAME).is_file():
-            stop.add_note(f"The same command goes on from the last checkpoint, in {folder.name}.")
+        stop.add_note(
+            f"The same command goes on from the last checkpoint, in {folder.name}."
+            if (folder / CHECKPOINT_NAME).is_file()
+            else "There was no checkpoint yet, so nothing is kept."
+        )
         raise
     finally:
         # After an error, a run with no checkpoint has nothing worth keeping.

@@ -34,6 +34,7 @@ from study_server.study import FACES_NAME, PAIRS_NAME, Study
 
 SECONDS_BETWEEN_ARRIVALS = 60
 MOST_FAILURES_IN_A_ROW = 300
+LONGEST_SHUTDOWN_SECONDS = 1
 START = 946_684_800.0
 """Simulated time begins in 2000, so that nobody takes its dates for real ones."""
 
@@ -125,8 +126,9 @@ def _serving(study: Study) -> Iterator[int]:
         yield port
     finally:
         gc.unfreeze()
-        server.shutdown()
-        thread.join()
+        # After Ctrl-C, the server may be waiting on a connection whose request will never come.
+        threading.Thread(target=server.shutdown, daemon=True).start()
+        thread.join(LONGEST_SHUTDOWN_SECONDS)
 
 
 def _run(study: Study, port: int, crowd: Crowd, progress: Progress) -> None:

@@ -1,8 +1,9 @@
+import json
 import os
 import pkgutil
 import subprocess
 import sys
-from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import pytest
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 
 from mien import commands, terminal
 from mien.cli import main
+from mien_io.installation import install_command
 
 
 def leaves(group=main, path=()):
@@ -38,8 +40,7 @@ def test_help_imports_nothing_heavy():
 def test_doctor_gives_the_install_command_of_a_missing_extra(mien, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     lines = mien("doctor").splitlines()
-    wanted = f'pip install -e "{Path(__file__).parents[2]}[gan]"'
-    assert any(line.startswith("missing") and line.endswith(wanted) for line in lines)
+    assert any(line.startswith("missing") and "[gan]" in line for line in lines)
     assert any(line.startswith("ready") and "dlib" in line for line in lines)
 
 
@@ -93,3 +94,29 @@ def test_the_benchmark_times_every_command_with_options_that_exist():
         assert own or words == ("serve",)  # the pages' steps start that one
         known = {name for option in command.params for name in option.opts + option.secondary_opts}
         assert {word for line in own for word in line if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize(
+    ("origin", "wanted"),
+    [
+        ({"url": "file:///a/mien.whl", "archive_info": {}}, '"mien[gan] @ file:///a/mien.whl"'),
+        (
+            {"url": "file:///a", "vcs_info": {"vcs": "git", "commit_id": "1f"}},
+            '"mien[gan] @ git+file:///a@1f"',
+        ),
+        ({"url": "file:///my%20lab", "dir_info": {"editable": True}}, f'-e "{os.sep}my lab[gan]"'),
+        ({}, '".[gan]"'),
+    ],
+)
+def test_the_install_command_names_where_this_copy_came_from(monkeypatch, origin, wanted):
+    installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [installed])
+    assert f"-m pip install {wanted}" in install_command("gan")
+
+
+def test_a_space_outside_quotation_marks_gets_a_hint(mien, tmp_path):
+    (tmp_path / "my photos").mkdir()
+    assert "quotation marks" in mien("align", tmp_path / "my", "photos", "--out", "x", fails=True)
+    options = ["--images", tmp_path, "--traits", "kind,", "smart"]
+    assert "quotation marks" in mien("init", tmp_path / "study", *options, fails=True)
+    assert "quotation marks" not in mien("align", tmp_path / "absent", "--out", "x", fails=True)

@@ -45,12 +45,12 @@ def project(mien, tmp_path_factory):
     ],
     ids=lambda line: line.split()[0],
 )
-def test_a_command_stops_with_one_word_and_leaves_nothing(project, line):
+def test_a_command_stops_quietly_and_leaves_nothing(project, line):
     before = sorted(path.name for path in project.iterdir())
     command = [sys.executable, "-c", PROGRAM, *line.split()]
     ended = subprocess.run(
         command, cwd=project, capture_output=True, text=True, start_new_session=True, timeout=120
     )
-    assert (ended.returncode, ended.stderr.split()[-1]) == (130, "Stopped."), ended.stderr
+    assert ended.returncode == 130 and ended.stderr.splitlines()[-1].startswith("Stopped.")
     assert "Traceback" not in ended.stderr
     assert sorted(path.name for path in project.iterdir()) == before

@@ -1,11 +1,13 @@
 import json
+import socket
+import time
 
 import pandas as pd
 import pytest
 
 from study_server.create import create_rating_study
 from study_server.export import study_tables
-from study_server.simulation.run import simulate
+from study_server.simulation.run import _serving, simulate
 from tests.study_server.prolific_stand_in import link
 from tests.study_server.support import PROLIFIC, all_bytes
 
@@ -76,3 +78,12 @@ def test_a_rehearsal_on_omi_recovers_the_published_means(shared, mien, tmp_path)
     own = study_tables(tmp_path / "copy").ratings.query("included and question == 'own'")
     published = pd.read_csv(omi / "attribute_means.csv", index_col="stimulus")["trustworthy"]
     assert own.groupby("stimulus")["rating"].mean().corr(published.rename(str)) >= 0.8
+
+
+def test_a_connection_left_open_by_ctrl_c_does_not_hold_up_the_stop(make_sqlite_site):
+    with socket.socket() as silent:
+        with _serving(make_sqlite_site().study) as port:
+            silent.connect(("127.0.0.1", port))
+            time.sleep(0.2)  # until the server has taken it
+        silent.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        assert silent.recv(4) == b"HTTP"  # the block ended while the server still waited
