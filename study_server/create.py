@@ -2,28 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mien_io.errors import MienError
+from mien_io.errors import MienError, some_of
 from mien_io.outputs import new_folder
 from mien_io.progress import Progress, silent
-from mien_io.records import write_record
+from mien_io.records import read_record, write_record
 from mien_io.tables import write_table
-from stimuli.collection import find_images
+from stimuli.collection import faces_table_in, find_images
 from study_server.config import FEWEST_SCREENING_FACES, THESIS_TRAITS
-from study_server.config_file import CONFIG_NAME, check_config, write_config
+from study_server.config_file import CONFIG_NAME, check_config, read_config, write_config
+from study_server.duplicates import without_copies
 from study_server.folder import open_study, start_study
 from study_server.keep_out import keep_out
-from study_server.manifest import Item, Manifest, write_manifest
+from study_server.manifest import Item, Manifest, read_manifest, write_manifest
 from study_server.pair_table import read_pairs
 from study_server.pictures import DEFAULT_SIZE, copy_pictures
 from study_server.study import FACES_NAME, PAIRS_NAME
-from study_server.wording import PAIR_INSTRUCTIONS
+from study_server.wording import PAIR_DEBRIEF, PAIR_INSTRUCTIONS
 
 MOST_CELLS = 2_000_000
+USUAL_TRAITS = (*THESIS_TRAITS, "dominant", "competent")
 
 Stimuli = Mapping[str, tuple[list[Path], str, str | None]]
 """For each face or pair: its files, who is shown, and a pair's trait."""
@@ -53,8 +56,8 @@ def create_rating_study(
     progress: Progress = silent,
 ) -> list[str]:
     """Make a rating study, and return notes for the user. `settings` are study.toml's keys."""
-    table = find_images(images, faces)
-    notes = list(table.attrs["notes"])
+    table, notes = _distinct_images(images, faces, progress)
+    notes += _spelling_notes(traits)
     can_screen = len(table) >= FEWEST_SCREENING_FACES or extras.screening_images is not None
     if not can_screen:
         notes.append(f"The screening is off: it needs {FEWEST_SCREENING_FACES} faces or more.")
@@ -80,26 +83,80 @@ def create_validation_study(
     settings: Mapping[str, Any] | None = None,
     extras: Extras = NO_EXTRAS,
     progress: Progress = silent,
+    like: Path | None = None,
 ) -> list[str]:
     """Make a validation study, and return notes for the user.
 
     Where pairs are flagged as failed, `flagged` must say whether to 'keep' or 'drop' them.
+    `like` is an earlier study, whose words and rate of pay carry over.
     """
     table, notes = read_pairs(pairs, traits, flagged)
-    defaults = {
+    if read_record(pairs.parent).get("simulated"):
+        notes.append(
+            "These pairs come from a model that learnt from simulated ratings. Do not pay raters "
+            "to validate them, or use them in research."
+        )
+    defaults: dict[str, Any] = {
         "traits": list(table["trait"].unique()),
         "ratings_per_face": choices_per_pair,
         "screening": {"enabled": extras.screening_images is not None},
         "blocks": {"ask_others": False},
         "pay": {"seconds_per_answer": 3},
-        "text": {"instructions": PAIR_INSTRUCTIONS},
+        "text": {"instructions": PAIR_INSTRUCTIONS, "debrief": PAIR_DEBRIEF},
     }
+    if like:
+        carried, note = _carried_over(like, defaults["traits"])
+        defaults = _merged(defaults, carried)
+        notes.append(note)
     stimuli = {
         row.pair: ([row.low, row.high], row.stimulus, row.trait) for row in table.itertuples()
     }
     merged, listing = _merged(defaults, settings or {}), table.drop(columns=["low", "high"])
     inputs = {"pairs": pairs}
     return notes + _write(folder, "validation", merged, stimuli, listing, inputs, extras, progress)
+
+
+def _distinct_images(
+    folder: Path, faces: Path | None, progress: Progress
+) -> tuple[pd.DataFrame, list[str]]:
+    found = find_images(folder, faces)
+    table, notes = without_copies(found, faces or faces_table_in(Path(folder)), progress)
+    return table, [*found.attrs["notes"], *notes]
+
+
+def _spelling_notes(traits: Sequence[str]) -> list[str]:
+    return [
+        f"'{trait}' is close to '{usual}'. If that is a typo, correct traits in {CONFIG_NAME}."
+        for trait in traits
+        if trait.casefold().removeprefix("un") not in USUAL_TRAITS
+        for usual in get_close_matches(trait.casefold(), USUAL_TRAITS, n=1, cutoff=0.87)
+    ]
+
+
+def _carried_over(earlier: Path, traits: Sequence[str]) -> tuple[dict[str, Any], str]:
+    """The settings that suit a validation study too, and a note on what is left to word."""
+    if not (earlier / CONFIG_NAME).is_file():
+        raise MienError(f"{earlier} is not a study. Name the folder that holds its {CONFIG_NAME}.")
+    config = read_config(earlier / CONFIG_NAME)
+    carried = config.model_dump(include={"title", "text", "scale", "questions"})
+    carried["pay"] = config.pay.model_dump(include={"currency", "hourly_rate"})
+    text, spelling = carried["text"], {trait.casefold(): trait for trait in traits}
+    for key in ("trait_words", "trait_questions"):
+        text[key] = {
+            spelling[trait.casefold()]: words
+            for trait, words in text[key].items()
+            if trait.casefold() in spelling
+        }
+    note = f"The wording, questions and hourly rate are those of {earlier}. Check text.consent."
+    if read_manifest(earlier).kind == "rating":
+        del text["instructions"], text["debrief"]
+        note += (
+            " This task has its own text.instructions, text.debrief and text.choice_question, "
+            "which are in English until you reword them."
+        )
+        if own := text.pop("trait_questions"):
+            note += f" Word text.trait_questions anew, as a choice, for {some_of(own)}."
+    return carried, note
 
 
 def _merged(defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,11 +175,13 @@ def _write(
     progress: Progress,
 ) -> list[str]:
     if folder.is_dir() and any(folder.iterdir()):
+        toml = folder / CONFIG_NAME
+        edit = f", or edit {toml} to change its settings" if toml.is_file() else ""
         raise MienError(
-            f"{folder} already exists, and mien will not replace it. Choose a new name."
+            f"{folder} already exists, and mien will not replace it. Choose a new name{edit}."
         )
-    config, notes = check_config(settings, folder), []
-    screening = _screening_files(extras.screening_images)
+    config = check_config(settings, folder)
+    screening, notes = _screening_files(extras.screening_images, progress)
     with new_folder(folder, "study") as draft:
         for earlier_folder in extras.keep_out:
             with open_study(earlier_folder) as earlier:
@@ -142,13 +201,13 @@ def _write(
     return notes
 
 
-def _screening_files(folder: Path | None) -> Stimuli:
+def _screening_files(folder: Path | None, progress: Progress) -> tuple[Stimuli, list[str]]:
     if folder is None:
-        return {}
-    table = find_images(folder)
+        return {}, []
+    table, notes = _distinct_images(folder, None, progress)
     if len(table) < FEWEST_SCREENING_FACES:
         raise MienError(f"{folder}: the screening needs {FEWEST_SCREENING_FACES} faces or more.")
-    return _single_faces(table)
+    return _single_faces(table), notes
 
 
 def _single_faces(table: pd.DataFrame) -> Stimuli:

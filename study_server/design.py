@@ -13,7 +13,7 @@ from study_server.config import FEWEST_SCREENING_FACES, Config
 from study_server.config_file import CONFIG_NAME, read_config
 from study_server.schema import cells, raters, studies, trials
 from study_server.study import Study
-from study_server.wording import MEASURED
+from study_server.wording import MEASURED, PLACEHOLDERS, Wording
 
 OUTSIDE_THE_DESIGN = {"server", "pay", "recruitment"}  # these hold secrets, and are never stored
 FREE_KEYS = ("title", "text.", "stopping.", "blocks.lease_minutes")
@@ -41,6 +41,7 @@ def in_force(study: Study) -> Config:
     with study.database.reading() as connection:
         row = connection.execute(studies.select()).one()
     if row.launch_design is None:
+        _check_placeholders(study, None)
         return study.config
     outside = study.config.model_dump(include=OUTSIDE_THE_DESIGN)
     return Config.model_validate(row.design["settings"] | outside)
@@ -66,6 +67,7 @@ def adopt(study: Study) -> None:
     }
     with study.database.writing() as connection:
         row = connection.execute(studies.select()).one()
+        _check_placeholders(study, row.launch_design)
         if design == row.design:
             return
         if row.launch_design is None:
@@ -81,6 +83,18 @@ def launch(connection: Connection, study: Study) -> None:
     first = studies.update().where(studies.c.launch_design.is_(None))
     if connection.execute(first.values(launch_design=studies.c.design)).rowcount:
         study.log(connection, "The first rater consented, and the design was frozen.")
+
+
+def _check_placeholders(study: Study, launched: dict[str, Any] | None) -> None:
+    """Those that the study was launched with pass, since a frozen question may have to stay."""
+    frozen = Wording.model_validate(launched["settings"]["text"] if launched else {})
+    for key, found in study.config.text.unknown_placeholders():
+        if (key, found) not in frozen.unknown_placeholders():
+            fix = " or ".join(PLACEHOLDERS[key]) or "the word itself"
+            raise MienError(
+                f"{study.folder / CONFIG_NAME}: text.{key} holds {found}, which raters would see "
+                f"as it is typed. Write {fix} in its place."
+            )
 
 
 def _lay_out_cells(connection: Connection, study: Study) -> None:

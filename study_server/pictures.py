@@ -8,7 +8,7 @@ from PIL import Image
 
 from mien_io.errors import MienError
 from mien_io.progress import Progress
-from stimuli.images import read_image, write_image
+from stimuli.images import ImageError, read_image, write_image
 from stimuli.parallel import ordered_map
 from stimuli.tem import read_tem, tem_beside, write_tem
 
@@ -19,12 +19,20 @@ def copy_pictures(
     groups: Sequence[Sequence[Path]], folder: Path, subfolder: str, size: int, progress: Progress
 ) -> list[list[str]]:
     """Copy each group (one face, or a pair), and return the copies' paths inside `folder`."""
+    unreadable: dict[Path, str] = {}
 
     def copy_group(number: int) -> list[str]:
         sources = groups[number]
         names = [f"{subfolder}/{number + 1:06}{letter}.jpg" for letter in "ab"[: len(sources)]]
         targets = [folder / name for name in names]
-        shapes = {_copy(*files, size) for files in zip(sources, targets, strict=True)}
+        shapes = set()
+        for source, target in zip(sources, targets, strict=True):
+            try:
+                shapes.add(_copy(source, target, size))
+            except ImageError as error:
+                unreadable[source] = str(error)
+        if unreadable:
+            return []
         if len(shapes) > 1:
             raise MienError(
                 f"{sources[0]} and {sources[1]} differ in size, which would tell raters which is "
@@ -37,6 +45,9 @@ def copy_pictures(
     for names in ordered_map(copy_group, range(len(groups))):
         copies.append(names)
         progress("Preparing pictures", len(copies), len(groups))
+    if unreadable:
+        heading = [f"{len(unreadable)} files cannot be used:"] if len(unreadable) > 1 else []
+        raise ImageError("\n".join(heading + sorted(unreadable.values())))
     return copies
 
 

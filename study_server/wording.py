@@ -1,5 +1,8 @@
 """Every word that raters see. Each is a key of study.toml's [text] table."""
 
+import re
+from collections.abc import Iterator
+
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 SAMPLE_CONSENT = """\
@@ -17,6 +20,18 @@ can be small. Go with your first impression, even if it feels like a guess.
 
 You can answer with the mouse, by touch or with the keyboard."""
 
+PAIR_DEBRIEF = """\
+The faces that you saw were edited by a computer, to change the first impression that they give. \
+This study tests whether the edits do so. Such impressions are not evidence of what a person is \
+really like."""
+
+PLACEHOLDERS = {
+    **dict.fromkeys(("question", "others_question", "choice_question"), ("{trait}",)),
+    "check": ("{answer}",),
+    "length": ("{minutes}",),
+    "block_title": ("{number}", "{total}"),
+    "trait_questions": (),
+}
 MEASURED = ("question", "others_question", "choice_question", "trait_words", "trait_questions")
 """Keys whose wording decides what an answer means."""
 
@@ -117,6 +132,15 @@ class Wording(BaseModel):
         if "{answer}" not in text:
             raise ValueError("must contain {answer}")
         return text
+
+    def unknown_placeholders(self) -> Iterator[tuple[str, str]]:
+        """Each key with something in braces that raters would see as it is typed."""
+        for key, known in PLACEHOLDERS.items():
+            value = getattr(self, key)
+            text = value if isinstance(value, str) else " ".join(value.values())
+            for found in re.findall(r"\{\{?[^{}]*\}\}?", text):
+                if found not in known:
+                    yield key, found
 
     def ask(self, question: str, trait: str) -> str:
         """The wording of the 'own', 'others' or 'choice' question for one trait."""

@@ -4,13 +4,16 @@ import click
 
 from mien import options
 from mien.quoting import quote
-from mien.terminal import finish, progress_bar, warn
+from mien.terminal import finish, progress_bar, say, warn
 
 
 @click.command()
 @click.argument("study", type=options.NEW)
 @click.option("--images", type=options.FOLDER, help="Photos, for a rating study.")
 @click.option("--pairs", type=options.EXISTING, help="A pairs.csv or its folder, to validate.")
+@click.option(
+    "--like", type=options.FOLDER, help="With --pairs: a study whose wording and pay rate to copy."
+)
 @click.option(
     "--traits", callback=options.comma_list, help="As a,b. Default: the usual ten, or the pairs'."
 )
@@ -31,7 +34,10 @@ from mien.terminal import finish, progress_bar, warn
 )
 @click.option("--screening-images", type=options.FOLDER, help="Other photos, for screening only.")
 @click.option(
-    "--keep-out", type=options.FOLDER, multiple=True, help="A study whose raters may not take part."
+    "--keep-out",
+    type=options.FOLDER,
+    multiple=True,
+    help="A Prolific, MTurk or Connect study whose raters may not take part.",
 )
 @click.option(
     "--image-size",
@@ -44,6 +50,7 @@ def command(
     study: Path,
     images: Path | None,
     pairs: Path | None,
+    like: Path | None,
     traits: list[str],
     target: int,
     faces: Path | None,
@@ -57,12 +64,12 @@ def command(
     \b
     Examples:
       mien init ratings --images photos --traits trustworthy,dominant
-      mien init validation --pairs pairs/pairs.csv --keep-out ratings
+      mien init validation --pairs pairs/pairs.csv --like ratings
     """
     if (images is None) == (pairs is None):
         raise click.UsageError("Give either --images or --pairs.")
-    if (faces and pairs) or (flagged and images):
-        raise click.UsageError("--faces goes with --images, and --flagged with --pairs.")
+    if (faces and pairs) or ((flagged or like) and images):
+        raise click.UsageError("--faces goes with --images, and --flagged and --like with --pairs.")
     if pairs and pairs.is_dir():
         pairs = options.FILE(pairs / "pairs.csv")
 
@@ -76,11 +83,17 @@ def command(
             notes = create_rating_study(study, images, traits, target, faces, {}, extras, progress)
         elif pairs:
             notes = create_validation_study(
-                study, pairs, traits, target, flagged, {}, extras, progress
+                study, pairs, traits, target, flagged, {}, extras, progress, like
             )
     for note in notes:
         warn(note)
     with open_study(study) as opened:
         show_plan(opened)
+    if pairs and not like:
+        warn(
+            "This study has the default English wording. To copy your rating study's words, "
+            "contact and pay rate, make it again with --like RATING_STUDY."
+        )
+    say(f"Before launch, look through the pictures that raters will see: {study / 'images'}")
     serve = f"mien serve {quote(study)}"
     finish(study, f"put your consent text in {study / 'study.toml'}, then run: {serve}")

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -34,7 +35,15 @@ def command(study: Path, rater: str, exclude: str | None, restore: bool, erase: 
     with open_study(study) as opened:
         pseudonym = management.look_up(opened, rater).pseudonym
         if erase:
+            question = f"Erase the answers and ids of {pseudonym}? This cannot be undone."
+            if sys.stdin.isatty() and not click.confirm(question):
+                say("Nothing was erased.")
+                return
             management.erase_rater(opened, pseudonym)
+            say(
+                f"Erased the answers, demographics and ids of {pseudonym}. Their completion code "
+                "stays, for pay. Replace any exports, and backups that you keep elsewhere."
+            )
         elif restore or exclude is not None:
             management.set_exclusion(opened, pseudonym, exclude)
         found = management.look_up(opened, pseudonym)

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,10 +7,12 @@ from PIL import Image
 
 from mien_io.errors import MienError
 from stimuli.tem import read_tem, write_tem
+from study_server import design
 from study_server.config import Config
 from study_server.config_file import all_keys, read_config, write_config
 from study_server.export import study_tables
-from tests.study_server.support import write_pairs, write_photos
+from study_server.folder import open_study
+from tests.study_server.support import PROLIFIC, write_pairs, write_photos
 
 
 @pytest.fixture
@@ -39,7 +42,103 @@ def test_a_file_that_is_no_image(refused, tmp_path):
 def test_a_study_is_never_replaced(refused, mien, tmp_path):
     photos = write_photos(tmp_path / "photos", 3)
     assert "screening is off" in mien("init", tmp_path / "study", "--images", photos)
-    assert "will not replace it" in refused("--images", photos)
+    assert "study.toml to change its settings" in refused("--images", photos)
+
+
+def test_every_unreadable_file_is_named_at_once(mien, tmp_path):
+    photos = write_photos(tmp_path / "photos", 12)
+    broken = {"a.jpg": b"", "b.jpg": b"", "z.png": (photos / "face000.png").read_bytes()[:50]}
+    for name, content in broken.items():
+        (photos / name).write_bytes(content)
+    output = mien("init", tmp_path / "study", "--images", photos, fails=True)
+    assert "3 files cannot be used" in output and all(name in output for name in broken)
+    assert list(tmp_path.iterdir()) == [photos]
+
+
+@pytest.mark.parametrize(
+    ("table", "kept"),
+    [
+        (None, ["face000", "face001"]),
+        ("stimulus\nface001", ["face000", "face001"]),
+        ("stimulus\nface000 - Kopie\nface001", ["face000 - Kopie", "face001"]),
+        ("file,id\nface000 - Kopie.png,A\nface001.png,B", ["A", "B"]),
+        (
+            "face,age\nface000,\nface000 - Kopie,9\nface001,9",
+            ["face000", "face000 - Kopie", "face001"],
+        ),
+    ],
+)
+def test_identical_files_count_once_unless_the_table_lists_each(mien, tmp_path, table, kept):
+    photos = write_photos(tmp_path / "photos", 2)
+    (photos / "alt").mkdir()
+    shutil.copy(photos / "face000.png", photos / "face000 - Kopie.png")
+    shutil.copy(photos / "face001.png", photos / "alt")
+    if table:
+        (photos / "faces.csv").write_text(table)
+    output = mien("init", tmp_path / "study", "--images", photos)
+    assert sorted(study_tables(tmp_path / "study").faces["stimulus"]) == kept
+    assert f"alt/face001 (same as {kept[-1]})" in output
+    assert ("lists each" in output) == (len(kept) == 3)
+    assert str(tmp_path / "study" / "images") in output
+
+
+def test_a_row_that_covers_a_persons_pictures_does_not_keep_a_copy(mien, tmp_path):
+    photos = write_photos(tmp_path / "photos", 0)
+    for name, grey in (("003_a - Kopie", 0), ("003_a", 0), ("003_b", 99)):
+        Image.new("L", (32, 32), grey).save(photos / f"{name}.png")
+    (photos / "faces.csv").write_text("face,age\n003,30")
+    mien("init", tmp_path / "study", "--images", photos)
+    assert list(study_tables(tmp_path / "study").faces["stimulus"]) == ["003_a", "003_b"]
+
+
+def test_a_validation_study_speaks_like_the_rating_study(mien, make_sqlite_site, tmp_path):
+    text = {"contact": "a@b.example", "agree": "Ja", "instructions": "Bewerten", "debrief": "Ende"}
+    earlier = make_sqlite_site(
+        traits=["Kind", "old"],
+        text=text | {"trait_words": {"Kind": "nett", "old": "alt"}},
+        questions=[{"name": "age", "text": "Alter?", "kind": "number"}],
+        pay={"currency": "EUR", "hourly_rate": 14, "completed": 5},
+        recruitment=PROLIFIC,
+        server={"public_url": "https://faces.example"},
+    )
+    pairs, study = write_pairs(tmp_path / "pairs", 2), tmp_path / "study"
+    assert "is not a study" in mien("init", study, "--pairs", pairs, "--like", tmp_path, fails=True)
+    output = mien("init", study, "--pairs", pairs, "--like", earlier.folder)
+    assert "looks more nett?" in output and "--like" not in output and "simulated" not in output
+    config = read_config(study / "study.toml")
+    assert (config.text.contact, config.text.agree) == ("a@b.example", "Ja")
+    assert "two pictures" in config.text.instructions and "edited" in config.text.debrief
+    assert (config.pay.currency, config.pay.hourly_rate, config.pay.completed) == ("EUR", 14, 0)
+    assert config.questions == earlier.study.config.questions
+    assert (config.recruitment, config.server) == (Config().recruitment, Config().server)
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ({"question": "How {Trait}?"}, "text.question holds {Trait}.*Write {trait}"),
+        ({"choice_question": "More {{trait}}?"}, "holds {{trait}}"),
+        ({"block_title": "{number} von {gesamt}"}, "Write {number} or {total}"),
+        ({"trait_questions": {"kind": "How {trait}?"}}, "Write the word itself"),
+    ],
+)
+def test_unknown_placeholders_are_refused(make_sqlite_site, text, fix):
+    site = make_sqlite_site(faces=2)
+    with pytest.raises(MienError, match=fix):
+        site.restart(text=text)
+    with pytest.raises(MienError, match=fix):
+        open_study(site.folder)
+
+
+def test_a_study_launched_with_an_unknown_placeholder_still_opens(make_sqlite_site, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(design, "_check_placeholders", lambda *_: None)
+        site = make_sqlite_site(text={"question": "Wie {Eigenschaft}?"})
+        site.rater()
+    site.restart()
+    with pytest.raises(MienError, match="length holds"):
+        site.restart(text={"length": "{Minuten} min"})
+    assert len(study_tables(site.folder).raters) == 1
 
 
 @pytest.mark.parametrize(
@@ -94,8 +193,8 @@ def test_a_faint_tint_reaches_the_rater_to_within_one_level(mien, tmp_path):
 
 def test_ids_groups_and_landmarks_come_along(mien, tmp_path):
     photos = write_photos(tmp_path / "photos", 0)
-    for name in ("007", "NA"):
-        Image.new("RGB", (256, 256)).save(photos / f"{name}.png")
+    for name, colour in (("007", "black"), ("NA", "white")):
+        Image.new("RGB", (256, 256), colour).save(photos / f"{name}.png")
     write_tem(photos / "007.tem", np.full((68, 2), 127.5))
     (photos / "faces.csv").write_text("stimulus;gender\n007;man\nNA;woman\n")
     mien("init", tmp_path / "study", "--images", photos, "--image-size", 64)

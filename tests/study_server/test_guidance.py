@@ -1,11 +1,15 @@
 """What the study commands tell a newcomer."""
 
+import io
 import shlex
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from mien.cli import main
 from mien_io.records import write_record
+from study_server.schema import raters
 from tests.study_server.support import edit_settings, write_pairs, write_photos
 
 
@@ -36,3 +40,34 @@ def test_a_folder_of_pairs_makes_a_study_and_no_report(mien, tmp_path):
     assert "no raters' answers" in mien("report", folder, "--out", tmp_path / "out", fails=True)
     assert "does not exist" in mien("init", study, "--pairs", tmp_path, fails=True)
     assert "Pairs: 12" in mien("init", study, "--pairs", folder)
+
+
+def test_simulated_pairs_and_default_wording_are_pointed_out(mien, tmp_path):
+    folder = write_pairs(tmp_path / "pairs", 2).parent
+    write_record(folder, "pairs", simulated=True)
+    output = mien("init", tmp_path / "study", "--pairs", folder)
+    assert "simulated ratings" in output and "--like" in output
+
+
+def test_a_trait_close_to_a_usual_one_is_pointed_out(mien, tmp_path):
+    photos, traits = write_photos(tmp_path / "photos", 2), "trustwothy,Kind,unhealthy,wealthy"
+    output = mien("init", tmp_path / "study", "--images", photos, "--traits", traits)
+    assert "'trustwothy' is close to 'trustworthy'" in output and output.count("close to") == 1
+
+
+class Terminal(io.BytesIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(
+    ("stdin", "typed", "erased"),
+    [(Terminal, b"\n", False), (Terminal, b"y\n", True), (io.BytesIO, b"", True)],
+)
+def test_erasing_asks_on_a_terminal_and_says_what_it_did(make_sqlite_site, stdin, typed, erased):
+    site = make_sqlite_site()
+    site.rater()
+    command = ["rater", str(site.folder), site.rows(raters)[0].pseudonym, "--erase"]
+    output = CliRunner().invoke(main, command, input=stdin(typed)).output
+    assert site.rows(raters)[0].erased == erased
+    assert ("Erased the answers" if erased else "Nothing was erased") in output
