@@ -16,7 +16,7 @@ from gan.runner.hardware import choose_hardware
 from mien.models import JUDGE_FOLDER, load_editor, load_predictor
 from mien_io.errors import MienError, match_traits, some_of
 from mien_io.label_scales import BINARY, describe_labels, read_scales
-from mien_io.labels import read_labels
+from mien_io.labels import labels_path, read_labels
 from mien_io.model_card import read_card
 from mien_io.outputs import new_folder
 from mien_io.progress import Progress, silent
@@ -51,6 +51,7 @@ def evaluate(
 ) -> Evaluation:
     """Compare editors on the same faces, targets and predictor. See `mien evaluate --help`."""
     models, images, out = [Path(model) for model in models], Path(images), Path(out)
+    labels = labels and labels_path(labels)
     inputs = {"images": images, "predictor": predictor, "labels": labels, "openface": openface}
     for path in filter(None, [*models, *inputs.values()]):
         if path.resolve().is_relative_to(out.resolve()):

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mien_io.label_scales import describe_labels
-from mien_io.labels import read_labels
+from mien_io.labels import labels_path, read_labels
 from mien_io.model_card import ModelCard
 from mien_io.progress import Progress
 from mien_io.records import read_record
@@ -106,10 +106,11 @@ def join_labels(
     notify: Notify = unheard,
 ) -> LabelledImages:
     """Match pictures with labels by their ids. Quick: no picture is opened."""
-    read = read_labels(Path(labels), traits, column)
+    labels = labels_path(labels)
+    read = read_labels(labels, traits, column)
     matched, values, notes = match_labels(find_images(Path(images), faces), read.values, labels)
     for note in [*read.notes, *notes]:
         notify(note)
     return LabelledImages(
-        Path(images), Path(labels), matched, values, read.source, column, faces and Path(faces)
+        Path(images), labels, matched, values, read.source, column, faces and Path(faces)
     )

@@ -114,7 +114,8 @@ def _train(
         if settings["judge"] != "none" and not (run / JUDGE_FOLDER).is_dir():
             _fit_judge(data, training, run / JUDGE_FOLDER, settings["judge"], device, progress)
         judge = load_judge(run, device)
-        notes = label_warnings(len(rated), data.reliabilities(), judge.held_out_r2 if judge else {})
+        r2 = judge.held_out_r2 if judge else {}
+        notes = label_warnings(len(rated), data.reliabilities(), r2, data.origin == "simulated")
         if settings["judge"] in settings.get("guides", ()):
             notes.append(
                 "The judge reads the same features that guided training, so its estimates "
@@ -130,7 +131,7 @@ def _train(
             faces = map(load_face, tracked(held_out.files, "Checking edits", progress))
             check = check_edits(load_editor(run, device), judge, faces)
             write_table(check.round(3), run / CHECK_NAME)
-            for note in weak_edits(check):
+            for note in weak_edits(check, can_train_longer=architecture["kind"] != "transform"):
                 notes.append(note)
                 notify(note)
             write_card(run, data.card(rated, architecture, notes))

@@ -39,13 +39,19 @@ class Labels:
     notes: list[str] = field(default_factory=list)
 
 
+def labels_path(path: Path) -> Path:
+    """A folder that holds a labels.csv, such as a report's, stands for that file."""
+    inside = Path(path) / "labels.csv"
+    return inside if inside.is_file() else Path(path)
+
+
 def read_labels(path: Path, traits: Sequence[str] = (), column: str = "mean") -> Labels:
     """Read the named traits, or all. `column` chooses between labels.csv's mean and score.
 
     Takes labels.csv; a table with a row for each face and a column for each trait; CelebA's
     attribute list; or OpenFace 2's output, as a file or a folder.
     """
-    path = Path(path)
+    path = labels_path(path)
     if path.is_dir():
         return _action_units(openface.read_folder(path), traits, path)
     table = read_table(path)

@@ -85,8 +85,8 @@ def _quick_rows(file: Path) -> dict[int, Row]:
     table = read_table(file)
     if not is_own_output(table):
         raise MienError(
-            f"{file} has no column such as AU12_r. A folder of labels must hold OpenFace's files "
-            "alone; for any other table, name the file itself."
+            f"{file} has no column such as AU12_r. A folder of labels must hold a labels.csv, or "
+            "OpenFace's files alone; for any other table, name the file itself."
         )
     return _rows_of(table)
 

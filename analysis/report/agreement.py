@@ -99,6 +99,10 @@ def _remarks(results: list[Reliability]) -> list[str]:
     for result in results:
         remarks += [(result.trait, remark) for remark in result.remarks]
         notes = pd.Series({name: value.note for name, value in result.measures.items()})
+        screening = result.measures.get(SCREENING_RETEST, Estimate())
+        if screening.exists and not result.measures["test-retest"].exists:
+            why = notes.pop("test-retest")
+            remarks.append((result.trait, f"Test-retest comes from the screening alone. {why}"))
         for note, names in notes[notes != ""].groupby(notes, sort=False).groups.items():
             lead = "About" if result.measures[names[0]].exists else "Not computed:"
             remarks.append((result.trait, f"{lead} {listed(names)}. {note}"))

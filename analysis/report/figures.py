@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from analysis.report.wording import percent
 from mien_io.report import BLUE, COLOURS, GREEN, GREY, ORANGE, RED
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def variance_bars(figure: "Figure", shares: pd.DataFrame) -> None:
         if component in shares:
             widths = shares[component].fillna(0).to_numpy()
             bars = axes.barh(range(len(shares)), widths, 0.72, left, color=colour, label=component)
-            texts = [f"{width:.0%}" if width >= 0.05 else "" for width in widths]
+            texts = [percent(width) if width >= 0.05 else "" for width in widths]
             ink = "black" if component in ("residual", "rater") else "white"
             axes.bar_label(bars, texts, label_type="center", color=ink, size=8.5)
             left = left + widths

@@ -27,7 +27,8 @@ def amount(value: float) -> str:
 
 
 def percent(value: float) -> str:
-    if 0.995 <= value < 1 - 1e-9:  # Only all is 100%.
+    value += 1e-9  # Halves go up, whichever side of the half their float lies on.
+    if 0.995 <= value < 1:  # Only all is 100%.
         return f"{min(value, 0.999):.1%}"
     return "–" if pd.isna(value) else f"{value:z.0%}"
 

@@ -13,6 +13,7 @@ from gan.framing import framed
 from gan.identity.idx import MOST_BYTES, idx_file, read_digits
 from gan.identity.settings import LARGEST_SIZE, SMALLEST_SIZE, USUAL_SIZE
 from mien_io.errors import MienError, match_known, some_of
+from mien_io.labels import labels_path
 from mien_io.progress import Progress, silent
 from mien_io.records import content_hash
 from mien_io.tables import MISSING, find_column, read_table
@@ -61,7 +62,7 @@ def load_pictures(
     size = size or USUAL_SIZE
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         raise MienError(f"The size must be from {SMALLEST_SIZE} to {LARGEST_SIZE} px, not {size}.")
-    images, notes = _named_images(source, labels, column)
+    images, notes = _named_images(source, labels and labels_path(labels), column)
     wanted = match_identities(identities, list(images["identity"].unique()), source)
     images = images[images["identity"].isin(wanted)]
     _usable(images["identity"], source)

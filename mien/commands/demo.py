@@ -34,7 +34,8 @@ def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: b
     from mien_io.outputs import check_folder_is_free
     from mien_io.records import read_record
 
-    if read_record(out).get("kind") == loop.KIND and not overwrite:
+    is_reused = read_record(out).get("kind") == loop.KIND and not overwrite
+    if is_reused:
         say(f"{out} holds the demo already. To make it afresh, add --overwrite.")
     else:
         check_folder_is_free(out, loop.KIND, overwrite)
@@ -48,7 +49,9 @@ def command(out: Path, no_serve: bool, port: int | None, seed: int, overwrite: b
     study, model = out / loop.OWN_STUDY, out / loop.MODEL
     if no_serve:
         serve = f"mien serve {quote(study)} --model {quote(model)}"
-        finish(out, f"take a study and try the sliders: {serve}")
+        if not is_reused:
+            finish(out)
+        say(f"Next: take a study and try the sliders: {serve}")
         return
     say("Now take a short study by the worker link, and try the dashboard's Editor.")
     serve_study(study, port or _free_port(), model=model, suggest_preview=False)

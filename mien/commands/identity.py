@@ -13,7 +13,7 @@ USUAL_FRAMES = 9
 
 labels_option = click.option(
     "--labels",
-    type=options.FILE,
+    type=options.EXISTING,
     help="Table with the columns file and identity. Default: faces.csv, else the folders' names.",
 )
 column_option = click.option(

@@ -49,7 +49,9 @@ def _strengths(ctx: click.Context, param: click.Parameter, values: tuple[str, ..
 @click.option("--steps", type=int, default=0, help="Also make continua of so many pictures.")
 @click.option("--nearest", type=click.IntRange(1), help="Edit only so many faces nearest the mean.")
 @click.option("--balance", callback=options.comma_list, help="Group columns to balance them by.")
-@click.option("--labels", type=options.FILE, help="Labels to choose them by. Default: the judge's.")
+@click.option(
+    "--labels", type=options.EXISTING, help="Labels to choose them by. Default: the judge's."
+)
 @options.faces
 @click.option(
     "--check-identity/--no-check-identity",
@@ -102,7 +104,7 @@ def command(
     _check_options(click.get_current_context())
     from mien.pairing import load_pair_model
     from mien_io.label_scales import read_scales
-    from mien_io.labels import read_labels
+    from mien_io.labels import labels_path, read_labels
     from mien_io.outputs import check_folder_is_free
     from stimuli import identity
     from stimuli.collection import faces_table_in, find_images
@@ -151,7 +153,7 @@ def command(
             inputs={
                 "model": model,
                 "images": images,
-                "labels": labels,
+                "labels": labels and labels_path(labels),
                 "faces": faces or faces_table_in(images),
             },
             settings={"nearest": nearest, "balance": balance},
@@ -161,8 +163,9 @@ def command(
         warn(f"Identity was not checked. {obstacle}")
     _show(made, loaded, out)
     if study is None:
-        drop = " --flagged drop" if made.pairs["flagged"].any() else ""
-        check = f"mien init validation --pairs {quote(out / 'pairs.csv')}{drop}"
+        check = f"mien init validation --pairs {quote(out / 'pairs.csv')}"
+        if made.pairs["flagged"].any():
+            check += " --flagged keep" if made.pairs["flagged"].all() else " --flagged drop"
         finish(out, f"look through {out / 'report.html'}, then ask people: {check}")
     else:
         finish(f"{out}, with its quality report in {out / 'report.html'}")
@@ -184,11 +187,15 @@ def _check_options(ctx: click.Context) -> None:
 
 
 def _show(made: "PairSet", model: "PairModel", out: Path) -> None:
+    from stimuli.edit_check import cannot_tell
+
     pictures.tell_skipped(made.skipped, out)
     for note in model.card.notes if model.card else []:
         warn(note)
     if model.is_simulated:
         warn("This model learnt from simulated ratings. Do not use its pairs in research.")
+    if made.unjudged:
+        warn(cannot_tell(made.unjudged))
     reasons = made.pairs.loc[made.pairs["flagged"], "flag_reason"].value_counts()
     if not reasons.empty:
         warn(f"Flagged pairs: {some_of([f'{why} ({count})' for why, count in reasons.items()])}.")

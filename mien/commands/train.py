@@ -129,8 +129,12 @@ def _refuse_unknown(changed: Iterable[str], known: Iterable[str], preset: str) -
 
 
 def _show_check(check: "pd.DataFrame") -> None:
+    from stimuli.edit_check import beyond_the_judge, cannot_tell
+
     faces = check["faces"].max()
     say(f"A rough check by a model, on only {faces} faces that were kept out of training.")
     say("High minus low, where 1 SD was asked:")
     right = [f"{round(row.right * row.faces)} of {row.faces}" for row in check.itertuples()]
     show_table(check.assign(right=right).drop(columns="faces"))
+    if unjudged := beyond_the_judge(check.set_index("trait")["judge_r2"].to_dict()):
+        say(cannot_tell(unjudged))

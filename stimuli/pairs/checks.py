@@ -59,20 +59,31 @@ def continuum_rows(plan: TraitPlan, pictures: dict[float, Picture]) -> list[Row]
     ]
 
 
-def faults(row: Row, plan: TraitPlan, pictures: dict[float, Picture]) -> list[str]:
+def faults(
+    row: Row, plan: TraitPlan, pictures: dict[float, Picture], unjudged: list[str]
+) -> list[str]:
     """Why the pair should be flagged, identity aside. Figures that are missing flag nothing."""
-    strength, shift, found = row["strength"], row["estimated_shift_sd"], []
+    strength = row["strength"]
     if not (pictures[-strength].is_changed or pictures[strength].is_changed):
         return ["no change"]
+    found = [] if plan.trait in unjudged else _judged_faults(row, plan, pictures, unjudged)
+    if row["skin_change"] > MOST_SKIN_CHANGE:
+        found.append("skin tone changed")
+    return found
+
+
+def _judged_faults(
+    row: Row, plan: TraitPlan, pictures: dict[float, Picture], unjudged: list[str]
+) -> list[str]:
+    shift, found = row["estimated_shift_sd"], []
     if shift <= 0:
         found.append("wrong direction")
     elif shift < WEAKEST_SHARE * row["requested_shift_sd"]:
         found.append("too weak")
     for trait in plan.hold:
-        if abs(row.get(leak_column(trait), 0)) > max(MOST_HELD_SHARE * abs(shift), JUDGE_NOISE):
+        leak = abs(row.get(leak_column(trait), 0))
+        if trait not in unjudged and leak > max(MOST_HELD_SHARE * abs(shift), JUDGE_NOISE):
             found.append(f"{trait} not held")
-    if row["skin_change"] > MOST_SKIN_CHANGE:
-        found.append("skin tone changed")
     path = np.array([step["estimated_sd"] for step in continuum_rows(plan, pictures)])
     if (np.maximum.accumulate(path) - path > JUDGE_NOISE).any():
         found.append("continuum turns back")

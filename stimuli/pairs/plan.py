@@ -7,6 +7,7 @@ import numpy as np
 
 from mien_io.errors import MienError, match_traits
 from mien_io.model_card import ModelCard
+from stimuli.edit_check import beyond_the_judge
 from stimuli.editor import Editor, Judge
 
 DEFAULT_STRENGTH = 0.5
@@ -26,6 +27,11 @@ class PairModel:
     @property
     def is_simulated(self) -> bool:
         return self.card is not None and self.card.label_source == "simulated"
+
+    def unjudged(self, plans: Sequence["TraitPlan"]) -> list[str]:
+        """The edited and held traits on which the judge is too poor to flag a pair."""
+        poor = beyond_the_judge(self.judge.held_out_r2) if self.judge else []
+        return [trait for trait in traits_used(plans) if trait in poor]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from mien_io.errors import some_of
 from mien_io.report import BLUE, GREY, RED, Page
 from stimuli.collection import SHEETS_FOLDER
+from stimuli.edit_check import cannot_tell
 from stimuli.editor import Judge
 from stimuli.images import read_image
 from stimuli.pairs import checks, strangers
@@ -104,7 +105,10 @@ def _shifts(page: Page, made: PairSet, judge: Judge | None) -> None:
     page.text(f"The judge, fitted apart from the editor, is: {judge.description.rstrip('.')}.")
     summary["judge's held-out R²"] = summary["trait"].map(judge.held_out_r2)
     page.table(summary.rename(columns=HEADINGS), "Means over pairs: a model's estimate.")
-    if weak := summary["trait"][summary["judge's held-out R²"] < WEAK_JUDGE_R2].unique().tolist():
+    if made.unjudged:
+        page.note(cannot_tell(made.unjudged), warning=True)
+    judged = summary[~summary["trait"].isin(made.unjudged)]
+    if weak := judged["trait"][judged["judge's held-out R²"] < WEAK_JUDGE_R2].unique().tolist():
         page.note(
             f"The judge predicts little of the ratings of {some_of(weak, 12)} (held-out R² under "
             f"{WEAK_JUDGE_R2}), so its estimates and flags say little there.",

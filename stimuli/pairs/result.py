@@ -16,6 +16,8 @@ class PairSet:
     skipped: dict[str, str]
     """The stimuli that could not be used, and why."""
     identity: IdentityCheck | None
+    unjudged: list[str]
+    """The traits whose estimates flagged nothing, because the judge cannot tell."""
 
     def summary(self) -> pd.DataFrame:
         """A row for each trait and strength. Shifts are high minus low, in SDs of the ratings."""

@@ -87,6 +87,7 @@ def _edit_all(
     pairs: list[checks.Row] = []
     steps: list[checks.Row] = []
     embeddings: dict[str, np.ndarray] = {}
+    unjudged = studio.model.unjudged(plans)
     places = {stimulus: place for place, stimulus in enumerate(images["stimulus"])}
 
     def advance(stimulus: str, share: float) -> None:
@@ -102,7 +103,7 @@ def _edit_all(
                     row["requested_low_sd"] = plan.change(stimulus, -strength)
                     row["requested_high_sd"] = plan.change(stimulus, strength)
                 name = studio.names.pair(stimulus, plan.trait, strength)
-                faults = checks.faults(row, plan, made)
+                faults = checks.faults(row, plan, made, unjudged)
                 pairs.append({"pair": name, "stimulus": stimulus, **row, "flag_reason": faults})
             if made[0].embedding is not None and len(embeddings) < strangers.MOST_FACES:
                 embeddings[stimulus] = made[0].embedding
@@ -112,7 +113,7 @@ def _edit_all(
     for row in pairs:
         faults = row["flag_reason"] + checks.identity_faults(row, check)
         row.update(flagged=bool(faults), flag_reason="; ".join(faults))
-    return PairSet(_as_table(pairs, plans, images), pd.DataFrame(steps), skipped, check)
+    return PairSet(_as_table(pairs, plans, images), pd.DataFrame(steps), skipped, check, unjudged)
 
 
 def _as_table(rows: list[checks.Row], plans: list[TraitPlan], images: pd.DataFrame) -> pd.DataFrame:

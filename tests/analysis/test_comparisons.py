@@ -114,6 +114,10 @@ def test_the_methods_count_single_excluded_answers_apart_from_excluded_raters():
     assert "marked as excluded (3)" in said and "1 further rater" in said
 
 
+def test_half_percents_round_up():
+    assert [percent(n / 200) for n in range(1, 199, 2)] == [f"{n}%" for n in range(1, 100)]
+
+
 def test_only_all_is_100_percent():
     assert [percent(share) for share in (0.994, 0.9999, 1)] == ["99%", "99.9%", "100%"]
 

@@ -70,8 +70,33 @@ def test_unlearnable_and_unreliable_traits_are_named_before_training(drawn, mien
     assert "Raters agree little on humble (ICC(1,k) = 0.21)" in before
     assert "humble can hardly be predicted" in before
     assert "on dominant" not in before and "dominant can hardly" not in before
-    assert "Edits of humble hardly work" in after
+    assert "More faces or more ratings would help" in before and "simulated" not in before
+    assert after.count("cannot tell whether edits change humble:") == 1
+    assert "Edits of humble hardly work" not in after
     assert "on only 8 faces" in after and "8 of 8" in after
+
+
+def test_a_folder_of_random_simulated_labels_gets_no_useless_advice(drawn, mien, tmp_path):
+    scores = pd.read_csv(drawn[1])
+    humble = scores["dominant"].sample(frac=1, random_state=0).to_numpy()
+    labels = scores[["stimulus"]].assign(humble=humble, source="simulated")
+    labels.to_csv(tmp_path / "labels.csv", index=False)
+    (tmp_path / "reliability.csv").write_text('trait,measure,estimate\nhumble,"ICC(1,k)",0.21\n')
+    output = mien("train", drawn[0], "--labels", tmp_path, "--out", tmp_path / "model", *QUICK)
+    assert "ICC(1,k) = 0.21" in output and "nothing to do with the pictures" in output
+    assert "would help" not in output and "Train longer" not in output
+    assert json.loads((tmp_path / "model/mien.json").read_text())["simulated"]
+
+
+@pytest.mark.parametrize(("preset", "advice"), [("small", "Train longer"), ("transform", "Rate")])
+def test_weak_edits_get_advice_that_suits_the_preset(
+    drawn, mien, tmp_path, monkeypatch, preset, advice
+):
+    monkeypatch.setattr("stimuli.edit_check.LEAST_SHIFT", 100)
+    chosen = QUICK if preset == "small" else ("--preset", preset, "--judge", "edges")
+    arguments = ("--labels", drawn[1], "--traits", "dominant", "--out", tmp_path / "model")
+    output = mien("train", drawn[0], *arguments, *chosen)
+    assert "Edits of dominant hardly work" in output and f"%. {advice}" in output
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,8 @@ def test_a_table_gives_what_folders_give(people, flat, tmp_path, header, column)
     listed = load_pictures(flat, labels=tmp_path / "who.csv", column=column)
     assert listed.identities == NAMES
     assert listed.fingerprint == load_pictures(people).fingerprint
+    (tmp_path / "who.csv").rename(tmp_path / "labels.csv")
+    assert load_pictures(flat, labels=tmp_path, column=column).fingerprint == listed.fingerprint
 
 
 def test_photos_with_no_identity_are_refused(flat, tmp_path):

@@ -16,6 +16,7 @@ from mien.demo import loop
 from mien.demo.faces import write_faces
 from stimuli import identity
 from stimuli.images import read_image
+from tests.pairs.support import PatchEditor, patch_model
 from tests.study_server.support import MIEN, free_port
 
 
@@ -51,6 +52,21 @@ def test_pairs_of_the_faces_nearest_the_mean(mien, lab, tmp_path, monkeypatch):
     same = [np.array_equal(read_image(tmp_path / file), photo) for file in table["high"][:3]]
     assert same == [True, False, False]
     assert "Identity was not checked" in output and "--flagged drop" in output
+
+
+def test_the_next_step_works_when_every_pair_is_flagged(mien, pairs, tmp_path, monkeypatch):
+    model = patch_model(PatchEditor(delivery=0))
+    model.judge.held_out_r2["warm"] = 0
+    monkeypatch.setattr("mien.pairing.load_pair_model", lambda folder: model)
+    output = pairs("--no-check-identity")
+    assert output.count("The judge cannot tell") == 1
+    study = ["init", tmp_path / "study", "--pairs", tmp_path / "out/pairs.csv"]
+    mien(*study, *re.search(r"--flagged \w+", output)[0].split())
+
+
+def test_a_folder_stands_for_its_labels(pairs, lab, tmp_path):
+    pairs("--nearest", 1, "--labels", lab, "--traits", "dominant", "--no-check-identity")
+    assert "labels.csv" in (tmp_path / "out/mien.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -130,6 +146,8 @@ def test_the_demo_runs_the_whole_loop_offline_and_again_without_fuss(mien, tmp_p
     assert means.corrwith(pd.read_csv(out / "true-scores.csv", index_col=0)).min() > 0.5
     assert len(pd.read_csv(out / "validation-report/accuracy.csv")) >= 3
 
+    again = mien("demo", "--out", out, "--no-serve")
+    assert "Wrote" in output and "Wrote" not in again and "Next:" in again
     served = []
     monkeypatch.setattr("mien.serving.serve_study", lambda *given, **options: served.append(given))
     assert "holds the demo already" in mien("demo", "--out", out, "--port", 8123)

@@ -124,6 +124,25 @@ def test_failed_pairs_are_flagged_with_the_reason(photos, tmp_path, editor, plan
     assert made.pairs[["flagged", "flag_reason"]].values.tolist() == [[True, reason]]
 
 
+@pytest.mark.parametrize(
+    ("editor", "plan", "poor", "reason"),
+    [
+        (PatchEditor(delivery=-0.5), {"steps": 5}, "warm", ""),
+        (PatchEditor(leak=0.8, holds=False), {"hold": ["bold"]}, "bold", ""),
+        (Tans(delivery=-0.5), {}, "warm", "skin tone changed"),
+    ],
+)
+def test_a_judge_that_cannot_tell_flags_nothing(photos, tmp_path, editor, plan, poor, reason):
+    model = patch_model(editor)
+    model.judge.held_out_r2[poor] = -0.05
+    make(find_images(photos).head(1), tmp_path, model, traits=["warm"], **plan)
+    row = pd.read_csv(tmp_path / "pairs.csv", keep_default_na=False).iloc[0]
+    assert row["flag_reason"] == reason and abs(row["estimated_shift_sd"]) > 0.4
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert html.count(f"cannot tell whether edits change {poor}:") == 1
+    assert "predicts little" not in html
+
+
 @pytest.mark.parametrize("darkening", [0, 0.15])
 def test_skin_change_follows_the_cheeks_when_the_face_narrows(shared, darkening):
     pytest.importorskip("dlib")

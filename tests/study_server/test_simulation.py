@@ -17,7 +17,7 @@ def test_a_rehearsal_fills_a_marked_copy_and_leaves_the_study_alone(make_site, m
     site.rater(link("realperson")).finish()
     before = study_tables(site.folder).ratings
     output = mien("simulate", site.folder, "--out", tmp_path / "copy", "--dropout", 0.3)
-    assert "(SIMULATED): complete" in output
+    assert "(SIMULATED): complete" in output and "nothing to do with the pictures" in output
     pd.testing.assert_frame_equal(study_tables(site.folder).ratings, before)
     secret = (site.folder / "secret.key").read_bytes().strip()
     for private in (b"realperson", b"DONE1", b"127.0.0.1:", secret):
