@@ -1,10 +1,12 @@
 """The `mien` command: finds its subcommands, and turns errors into one message."""
 
+import atexit
 import glob
 import importlib
 import io
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -60,6 +62,9 @@ class Commands(click.Group):
             if message := _explanation(error):
                 raise click.ClickException(printable(message)) from error
             raise
+        finally:
+            # Registered last, so it runs first: a late Ctrl-C would trip torch's own tidying up.
+            atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)
 
 
 def _may_lack_quotes(error: click.UsageError) -> bool:
