@@ -52,7 +52,7 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             if _may_lack_quotes(error):
-                error.message += QUOTING_HINT
+                raise click.UsageError(error.format_message() + QUOTING_HINT, error.ctx) from error
             raise
         except BaseException as error:
             if _was_interrupted(error):
