@@ -6,7 +6,8 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
+from functools import cache
 from typing import Any, TypeVar
 
 from stimuli.parallel import THREADS
@@ -25,13 +26,17 @@ def in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
     """The function's result. Call this from several threads to keep several cores busy."""
     may_have_workers = THREADS > 1 and not multiprocessing.current_process().daemon
     if may_have_workers and _nanoseconds[function] >= 1e9 * SECONDS_BEFORE_WORKERS:
-        return _pool().submit(function, *arguments).result()
+        try:
+            return _pool().submit(function, *arguments).result()
+        except BrokenExecutor:  # a worker was killed: do this here, and the next in a new pool
+            _pool.cache_clear()
     started = time.thread_time_ns()
     result = function(*arguments)
     _nanoseconds[function] += time.thread_time_ns() - started
     return result
 
 
+@cache  # asking loky for its pool again would wait for all running calls
 def _pool() -> Executor:
     """Unlike multiprocessing, loky does not run the user's script again in each worker."""
     from loky import get_reusable_executor

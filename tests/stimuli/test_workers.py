@@ -40,3 +40,10 @@ def test_a_worker_finds_the_same_face_and_never_reruns_the_users_script(tmp_path
     )
     ended = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert (ended.stdout.split("\n"), ended.stderr) == (["started", "[True, True]", ""], "")
+
+
+def test_a_killed_worker_loses_no_result(monkeypatch):
+    monkeypatch.setattr(workers, "SECONDS_BEFORE_WORKERS", 0)
+    here = os.getpid()
+    assert workers.in_worker(lambda: "done" if os.getpid() == here else os._exit(1)) == "done"
+    assert workers.in_worker(os.getpid) != here
