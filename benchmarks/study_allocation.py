@@ -8,16 +8,11 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from study_support import THESIS_FACES, free_port, make_study, mien_serve, peak_megabytes, running
+from study_support import THESIS_FACES, free_port, make_study, mien_serve, running
 
-from study_server.export import export_study, study_tables
-from study_server.folder import open_study
-from study_server.sign_in import new_key
+from study_server.export import study_tables
 from study_server.simulation.client import RaterClient
 from study_server.simulation.run import simulate
 
@@ -38,30 +33,6 @@ def fill(scratch: Path) -> None:
     print(f"{len(per_cell):,} cells, with {per_cell.min()} to {per_cell.max()} included ratings")
     print(f"{len(counted):,} included ratings: {len(counted) / needed - 1:.2%} over {needed:,}")
     print(f"Rated twice by one person: {counted.duplicated(['rater', 'trait', 'stimulus']).sum()}")
-    with open_study(copy) as full:
-        key = new_key(full, "sign-in")
-    time_dashboard(copy, key)
-    took = seconds(lambda: export_study(copy, scratch / "export"))
-    print(f"Export of {len(tables.ratings):,} answers: {took:.1f} s")
-
-
-def time_dashboard(study: Path, key: str) -> None:
-    port = free_port()
-    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-
-    def fetch(path: str, **form: str) -> str:
-        body = urlencode(form).encode() if form else None
-        with opener.open(f"http://127.0.0.1:{port}{path}", body) as reply:
-            return reply.read().decode()
-
-    with running(mien_serve(study, port), port) as group:
-        token = fetch("/sign-in").partition('"csrf-token" content="')[2].partition('"')[0]
-        first = seconds(lambda: fetch("/sign-in", key=key, csrf_token=token))
-        again, raters = (seconds(partial(fetch, f"/dashboard/{page}")) for page in ("", "raters"))
-        print(
-            f"Dashboard: {first:.2f} s with a fresh ICC, {again:.2f} s again; "
-            f"list of raters {raters:.2f} s; server's peak {peak_megabytes(group):.0f} MB"
-        )
 
 
 def time_handing_out(scratch: Path, faces: int) -> None:
