@@ -33,7 +33,7 @@ def command_lines(size: Size) -> dict[str, str]:
         "landmarks": "landmarks photos --out landmarks",
         "align": "align photos --size 256 --out aligned",
         "curate": f"curate photos --size 256 --keep {size.faces // 10} --out curated",
-        "average": "average photos --out average.png",
+        "average": "average photos --overwrite --out average.png",
         "morph": f"morph photos/0.jpg photos/1.jpg --frames {size.frames} --out morph",
         "transform": "transform unseen --from photos/0.jpg --to photos/1.jpg --out transformed",
         "init": "init study --images photos",
