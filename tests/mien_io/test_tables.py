@@ -132,7 +132,7 @@ def test_a_sparse_wide_table_keeps_a_header_of_numbers(tmp_path):
         ("face,rating\na,1,5\nb,2,5\nc,3,5\n", "row 2: there are more cells"),
         ('a,b\n1,2\n"3,4\n', "row 3: a quotation mark"),
         ("a,a\n1,2\n", "2 columns are named 'a'"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
         (b"PK\x03\x04 and no more", "not a readable workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or protected Excel"),
     ],
