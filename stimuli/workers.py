@@ -1,5 +1,6 @@
 """dlib holds Python's lock, so threads cannot share its work. Long jobs move it to processes."""
 
+import atexit
 import multiprocessing
 import signal
 import time
@@ -41,6 +42,7 @@ def _pool() -> Executor:
     """Unlike multiprocessing, loky does not run the user's script again in each worker."""
     from loky import get_reusable_executor
 
+    atexit.register(_pool.cache_clear)  # a pool that outlived loky's modules would print an error
     return get_reusable_executor(
         THREADS,
         timeout=IDLE_SECONDS,
